@@ -1,0 +1,138 @@
+"""The public datasets: where they come from, and how a copy is fetched and checked."""
+
+import hashlib
+import tempfile
+import zipfile
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from edlib.data.files import LeftOut, walk
+from edlib.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Archive:
+    """A zip file of class folders."""
+
+    title: str
+    credit: str
+    url: str
+    zip_sha256: str | None = None
+    counts: dict[str, int]  # images used from each class
+    content_digest: str  # of those images: see content_digest()
+    subset: bool = False  # whether the archive holds more than we use
+    grouped_by_prefix: bool = False  # whether a file name's first part, up to "-", is its group
+    read_scale: float = 1.0
+
+
+ARCHIVES = {
+    "herlev": Archive(
+        title="Herlev pap smears",
+        credit=(
+            'Jantzen, Norup, Dounias and Bjerregaard, "Pap-smear benchmark data for pattern classification", '
+            "2005. Labelled by cyto-technicians and doctors at Herlev University Hospital."
+        ),
+        url="https://mde-lab.aegean.gr/images/stories/docs/smear2005.zip",
+        counts={
+            "carcinoma_in_situ": 150,
+            "light_dysplastic": 182,
+            "moderate_dysplastic": 146,
+            "normal_columnar": 98,
+            "normal_intermediate": 70,
+            "normal_superficiel": 74,
+            "severe_dysplastic": 197,
+        },
+        content_digest="b128546057292bb33aef41557764d294925e59cbed27c370a47f88075bbf9c6f",
+        grouped_by_prefix=True,
+    ),
+    "pbc": Archive(
+        title="Peripheral blood cells (2,000 of 17,092)",
+        credit=(
+            "Acevedo, Merino, Alférez, Molina, Boldú and Rodellar, Data in Brief 30:105474, 2020, "
+            "doi:10.17632/snkd93bnjr.1, CC BY 4.0. "
+            "Labelled by clinical pathologists at the Hospital Clínic of Barcelona."
+        ),
+        url=(
+            "https://data.mendeley.com/public-files/datasets/snkd93bnjr/files/"
+            "2fc38728-2ae7-4a62-a857-032af82334c3/file_downloaded"
+        ),
+        zip_sha256="6c50b82d1ab499b0b5a6beda0d0f75e6013df4a7233f116da354351ac10ca4f8",
+        counts={
+            "basophil": 250,
+            "eosinophil": 250,
+            "erythroblast": 250,
+            "ig": 250,
+            "lymphocyte": 250,
+            "monocyte": 250,
+            "neutrophil": 250,
+            "platelet": 250,
+        },
+        content_digest="ab2736823a1395f1a43f0a804ccceb8b930a04eed9da12dc9d42a5e6b46b1c3b",
+        subset=True,
+        read_scale=0.4,
+    ),
+}
+
+
+def content_digest(files: list[Path]) -> str:
+    """The SHA-256 of the files' sorted SHA-256s, which survives repacking and renaming."""
+    return _sha256("".join(sorted(_sha256(file.read_bytes()) for file in files)).encode())
+
+
+def fetch(archive: Archive, folder: Path) -> tuple[list[Path], LeftOut]:
+    """Return the checked images in ``folder`` and what was left out, downloading if it has none."""
+    if not (folder.is_dir() and walk(folder)[0]):
+        _download(archive, folder)
+    return _select(archive, folder, f"{folder} (remove it to download a new copy)")
+
+
+def _select(archive: Archive, folder: Path, source: str) -> tuple[list[Path], LeftOut]:
+    found, left_out = walk(folder)
+    left_out += [(file, "not in a class folder") for file in found if file.parent.name not in archive.counts]
+    files: list[Path] = []
+    for label, count in archive.counts.items():
+        members = [file for file in found if file.parent.name == label]
+        if archive.subset:
+            # Ordering by a hash of the name draws a fair sample that needs no list and no seed.
+            members.sort(key=lambda file: _sha256(file.name.encode()))
+            left_out += [(file, "outside the subset") for file in members[count:]]
+            members = members[:count]
+        files += sorted(members, key=lambda file: file.name)
+    have = Counter(file.parent.name for file in files)
+    wrong = [
+        f"{label} has {have[label]} images, not {n}"
+        for label, n in archive.counts.items()
+        if have[label] != n
+    ]
+    if wrong or content_digest(files) != archive.content_digest:
+        cause = "; ".join(wrong) or "at least one image differs from the published one"
+        raise InputError(f"{source} is not a true copy of {archive.title}: {cause}")
+    return files, left_out
+
+
+def _download(archive: Archive, folder: Path) -> None:
+    import pooch  # slow to import, and seldom needed
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # Hidden until it is checked, so that an interrupted download is never taken for the dataset.
+        with tempfile.TemporaryDirectory(prefix=".download-", dir=folder) as scratch:
+            packed = pooch.retrieve(archive.url, archive.zip_sha256, fname="archive.zip", path=scratch)
+            unpacked = Path(scratch, "images")
+            with zipfile.ZipFile(packed) as opened:
+                opened.extractall(unpacked)
+            _select(archive, unpacked, "the download")
+            if not walk(folder)[0]:  # another run may have finished first
+                unpacked.replace(folder / "images")
+    except (OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"{archive.title}: there are no images in {folder}, and the download failed.\n"
+            f"Fetch {archive.url}\nand unzip it into {folder}, "
+            f"or point --data or EDLIB_DATA at a folder that has {folder.name}/ in it.\nCause: {error}"
+        ) from error
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,43 @@
+"""Take labels from folder names: class folders, or train/ and test/ folders of class folders."""
+
+from pathlib import Path
+
+from edlib.data.dataset import Sample
+from edlib.data.files import LeftOut, composed, walk
+from edlib.errors import InputError
+
+SIDES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+
+
+def read_folders(root: Path) -> tuple[list[Sample], LeftOut]:
+    """List the samples under ``root`` and what was left out."""
+    files, left_out = walk(root)
+    if not files:
+        raise InputError(f"{root} holds no PNG, JPEG, BMP or TIFF images")
+    folders = {file: file.relative_to(root).parts[:-1] for file in files}
+    # An unpacked archive often wraps the dataset in one more folder.
+    while len({parts[0] for parts in folders.values() if parts}) == 1 and max(map(len, folders.values())) > 1:
+        folders = {file: parts[1:] for file, parts in folders.items()}
+
+    tops = sorted({parts[0] for parts in folders.values() if parts})
+    sides = {SIDES[top.lower()] for top in tops if top.lower() in SIDES}
+    has_split = len(sides) == 2
+    if sides == {"train"}:
+        raise InputError(f"{root} has a train folder but no test folder; it has: {', '.join(tops)}")
+
+    samples = []
+    for file, parts in folders.items():
+        if has_split and parts and parts[0].lower() not in SIDES:
+            left_out.append((file, "outside the train and test folders"))
+        elif len(parts) < 1 + has_split:
+            left_out.append((file, "not in a class folder"))
+        elif has_split:
+            samples.append(Sample(file, composed(parts[1]), split=SIDES[parts[0].lower()]))
+        else:
+            samples.append(Sample(file, composed(parts[0])))
+    if not samples:
+        raise InputError(
+            f"{root} has images but no class folders. Put each class in a folder of its own, "
+            "or give the path of a CSV manifest with the columns path and label."
+        )
+    return samples, left_out
