@@ -1,0 +1,130 @@
+"""Any of the methods as a scikit-learn classifier of images."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+
+from edlib.dictionary import as_seed
+from edlib.errors import InputError
+from edlib.method import Training
+from edlib.methods import METHODS
+from edlib.options import MAX_TRAINING_IMAGES, Options
+from edlib.preprocess import Preprocessor
+
+BATCH = 256  # images scored at a time, so that memory does not grow with their number
+_DEFAULT = Options()
+
+
+class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
+    """Classify images, (h, w) grey or (h, w, 3) RGB arrays of any sizes, by `method`.
+
+    The options are those of docs/parameters.md. `n_jobs=None` uses every core; results do not depend on it.
+
+    Attributes
+    ----------
+    classes_ : the labels, sorted.
+    preprocessor_ : the scale and intensity mapping chosen from the training images.
+    options_, method_, model_ : the checked options, the method's name and its learnt arrays.
+
+    >>> stripes = np.tile(np.uint8([0, 0, 0, 255, 255, 255]), (24, 4))
+    >>> model = EnrichedDictionaryClassifier(method="ed-m", k_max=4, random_state=0)
+    >>> model.fit([stripes, stripes.T], ["upright", "lying"]).predict([stripes[:20]]).tolist()
+    ['upright']
+    """
+
+    def __init__(
+        self,
+        method: str = "ed-m",
+        *,
+        scale: float | str = _DEFAULT.scale,
+        descriptor: str = _DEFAULT.descriptor,
+        patch_size: int = _DEFAULT.patch_size,
+        step: int = _DEFAULT.step,
+        k_min: int = _DEFAULT.k_min,
+        k_max: int = _DEFAULT.k_max,
+        k_step: int = _DEFAULT.k_step,
+        solver: str = _DEFAULT.solver,
+        histogram: str = _DEFAULT.histogram,
+        mrs_fraction: float = _DEFAULT.mrs_fraction,
+        C: float | str = _DEFAULT.C,
+        inner_folds: int = _DEFAULT.inner_folds,
+        atoms: int = _DEFAULT.atoms,
+        sparsity: float = _DEFAULT.sparsity,
+        scspm_samples: int = _DEFAULT.scspm_samples,
+        scspm_C: float = _DEFAULT.scspm_C,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.method = method
+        self.scale = scale
+        self.descriptor = descriptor
+        self.patch_size = patch_size
+        self.step = step
+        self.k_min = k_min
+        self.k_max = k_max
+        self.k_step = k_step
+        self.solver = solver
+        self.histogram = histogram
+        self.mrs_fraction = mrs_fraction
+        self.C = C
+        self.inner_folds = inner_folds
+        self.atoms = atoms
+        self.sparsity = sparsity
+        self.scspm_samples = scspm_samples
+        self.scspm_C = scspm_C
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, images: Sequence[np.ndarray], y: Any, groups: Any = None) -> Self:
+        """Learn from labelled images. Choices made by cross-validation keep each of `groups` whole."""
+        options = self.checked_options()
+        check_consistent_length(images, y, groups)
+        check_classification_targets(y)
+        classes, codes = np.unique(column_or_1d(y), return_inverse=True)
+        if len(classes) < 2:
+            raise InputError(f"y: got only the classes {classes.tolist()}. Two or more are needed")
+        if len(codes) > MAX_TRAINING_IMAGES:
+            raise InputError(f"images: got {len(codes):,}. The limit for training is {MAX_TRAINING_IMAGES:,}")
+        method, preprocessor = METHODS[self.method], Preprocessor(scale=options.scale).fit(images)
+        groups = None if groups is None else np.asarray(groups)
+        training = Training(codes, groups, options, as_seed(self.random_state), self.n_jobs)
+        self.model_ = method.fit(
+            method.describe(preprocessor.transform(images), options, self.n_jobs), training
+        )
+        self.classes_, self.preprocessor_, self.options_, self.method_ = (
+            classes,
+            preprocessor,
+            options,
+            self.method,
+        )
+        return self
+
+    def checked_options(self) -> Options:
+        """The options, or an InputError that names the bad ones."""
+        if self.method not in METHODS:
+            raise InputError(f"method: got {self.method!r}. Allowed: {', '.join(METHODS)}")
+        return Options.checked({name: getattr(self, name) for name in Options.model_fields})
+
+    def class_scores(self, images: Sequence[np.ndarray]) -> np.ndarray:
+        """(n_images, n_classes), also for two classes. The highest wins. Scores are not probabilities."""
+        check_is_fitted(self)
+        method, scores = METHODS[self.method_], [np.empty((0, len(self.classes_)))]
+        for start in range(0, len(images), BATCH):
+            batch = self.preprocessor_.transform(images[start : start + BATCH])
+            described = method.describe(batch, self.options_, self.n_jobs)
+            scores.append(method.scores(self.model_, described, self.options_, self.n_jobs))
+        return np.vstack(scores)
+
+    def decision_function(self, images: Sequence[np.ndarray]) -> np.ndarray:
+        """`class_scores`; for two classes, (n_images,) and positive for `classes_[1]`, as in scikit-learn."""
+        scores = self.class_scores(images)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, images: Sequence[np.ndarray]) -> np.ndarray:
+        """The label of each image."""
+        best = self.class_scores(images).argmax(axis=1)
+        return self.classes_[best]

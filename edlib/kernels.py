@@ -1,0 +1,59 @@
+"""The paper's two kernels, on histograms a and b:
+
+    Eq. 1    χ²(a, b) = 1 − Σ_z (a_z − b_z)² / ½(a_z + b_z)
+    Eq. 2    M(a, b)  = the mean of Eq. 1 over the channels, one for each k
+
+Both are 1 − 2·distance/channels, where distance = Σ (a − b)²/(a + b) runs over the bins of all channels.
+"""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from edlib.chi2 import chi2_distance
+from edlib.errors import InputError
+
+
+def kernel_from_distance(distance: np.ndarray, n_channels: int) -> np.ndarray:
+    """Eq. 2, which for one channel is Eq. 1."""
+    kernel = distance * (-2 / n_channels)
+    kernel += 1
+    return kernel
+
+
+def chi2_kernel(X: Any, Y: Any = None, *, n_jobs: int | None = None) -> np.ndarray:
+    """Eq. 1 between the rows of X, (n, bins), and of Y, (m, bins; by default X): an (n, m) array.
+
+    A bin that is empty in both histograms counts 0.
+
+    >>> chi2_kernel([[1, 0, 0], [0.5, 0.5, 0]]).round(3).tolist()
+    [[1.0, -0.333], [-0.333, 1.0]]
+    """
+    return multichannel_chi2_kernel(X, Y, n_channels=1, n_jobs=n_jobs)
+
+
+def multichannel_chi2_kernel(
+    X: Any, Y: Any = None, *, n_channels: int, n_jobs: int | None = None
+) -> np.ndarray:
+    """Eq. 2, where each row holds `n_channels` histograms side by side. Shapes are as in `chi2_kernel`.
+
+    >>> multichannel_chi2_kernel([[1, 0, 1, 0]], [[1, 0, 0, 1]], n_channels=2).tolist()
+    [[-1.0]]
+    """
+    X, Y = _checked(X, "X"), None if Y is None else _checked(Y, "Y")
+    if Y is not None and X.shape[1] != Y.shape[1]:
+        raise InputError(f"Y: got {Y.shape[1]} bins, but X has {X.shape[1]}")
+    if not isinstance(n_channels, Integral) or not 1 <= n_channels <= X.shape[1]:
+        raise InputError(f"n_channels: got {n_channels!r}. Allowed: a whole number from 1 to {X.shape[1]}")
+    return kernel_from_distance(chi2_distance([X], None if Y is None else [Y], n_jobs=n_jobs), n_channels)
+
+
+def _checked(histograms: Any, name: str) -> Any:
+    histograms = sparse.csr_array(histograms) if sparse.issparse(histograms) else np.asarray(histograms)
+    if histograms.ndim != 2 or 0 in histograms.shape:
+        raise InputError(f"{name}: got shape {histograms.shape}. Allowed: (images, bins)")
+    if not 0 <= histograms.min() <= histograms.max() < np.inf:
+        raise InputError(f"{name}: histograms cannot hold negative, infinite or missing values")
+    return histograms

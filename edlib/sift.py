@@ -1,0 +1,88 @@
+"""SIFT descriptors of grey images, on a grid or at keypoints."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import cv2
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from edlib.compiled import in_threads
+from edlib.options import Options
+from edlib.preprocess import to_grey8
+
+
+# One image's "descriptors", (n, 128) uint8, and their "places", (n, 2): x and y as shares of its sides.
+Patches = dict[str, np.ndarray]
+
+
+class _SIFT(TransformerMixin, BaseEstimator):
+    n_jobs: int | None
+
+    def fit(self, images: Iterable[np.ndarray], y: Any = None) -> Self:
+        """Do nothing: SIFT learns nothing."""
+        return self
+
+    def transform(self, images: Iterable[np.ndarray]) -> list[np.ndarray]:
+        """One (n_i, 128) uint8 array for each image, (h, w) or (h, w, 3)."""
+        return [patches["descriptors"] for patches in self.extract(images)]
+
+    def extract(self, images: Iterable[np.ndarray]) -> list[Patches]:
+        """Like `transform`, as a dict for each image: its "descriptors" and their "places"."""
+        return list(in_threads(self._patches, images, self.n_jobs))
+
+    def _patches(self, image: np.ndarray) -> Patches:
+        grey = to_grey8(image)
+        keypoints, descriptors = self._describe(grey)
+        if descriptors is None:
+            return {"descriptors": np.empty((0, 128), np.uint8), "places": np.empty((0, 2), np.float32)}
+        places = np.asarray(cv2.KeyPoint.convert(keypoints)) / np.array(grey.shape[::-1], np.float32)
+        return {"descriptors": descriptors.astype(np.uint8), "places": places}
+
+    def _describe(self, grey: np.ndarray) -> tuple[Any, np.ndarray | None]:
+        raise NotImplementedError
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+
+class DenseSIFT(_SIFT):
+    """Upright SIFT of `patch_size` px patches, `step` px apart.
+
+    A side shorter than a patch gets one patch at its middle. A flat patch gives a descriptor of zeros.
+
+    >>> DenseSIFT().transform([np.zeros((32, 40), np.uint8)])[0].shape
+    (12, 128)
+    """
+
+    def __init__(self, *, patch_size: int = 16, step: int = 8, n_jobs: int | None = None) -> None:
+        self.patch_size = patch_size
+        self.step = step
+        self.n_jobs = n_jobs
+
+    def extract(self, images: Iterable[np.ndarray]) -> list[Patches]:
+        Options.checked({"patch_size": self.patch_size, "step": self.step})
+        return super().extract(images)
+
+    def _describe(self, grey: np.ndarray) -> tuple[Any, np.ndarray | None]:
+        half = self.patch_size // 2
+        ys, xs = (range(half, side - half + 1, self.step) or [side // 2] for side in grey.shape)
+        size = self.patch_size / 6  # OpenCV's descriptor spans six times the keypoint's size
+        return cv2.SIFT.create().compute(grey, [cv2.KeyPoint(x, y, size, 0) for y in ys for x in xs])
+
+
+class KeypointSIFT(_SIFT):
+    """SIFT at Lowe's keypoints. An image without any gets no descriptors, and so histograms of zeros."""
+
+    def __init__(self, *, n_jobs: int | None = None) -> None:
+        self.n_jobs = n_jobs
+
+    def _describe(self, grey: np.ndarray) -> tuple[Any, np.ndarray | None]:
+        return cv2.SIFT.create().detectAndCompute(grey, None)
+
+
+def describe(images: Iterable[np.ndarray], options: Options, n_jobs: int | None) -> list[Patches]:
+    """The SIFT that `options` asks for."""
+    if options.descriptor == "keypoint":
+        return KeypointSIFT(n_jobs=n_jobs).extract(images)
+    return DenseSIFT(patch_size=options.patch_size, step=options.step, n_jobs=n_jobs).extract(images)
