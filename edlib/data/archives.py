@@ -97,7 +97,8 @@ def _select(archive: Archive, folder: Path, source: str) -> tuple[list[Path], Le
         if archive.subset:
             # Ordering by a hash of the name draws a fair sample that needs no list and no seed.
             members.sort(key=lambda file: _sha256(file.name.encode()))
-            left_out += [(file, "outside the subset") for file in members[count:]]
+            if extra := members[count:]:
+                left_out.append((extra[0].parent, f"{len(extra)} images outside the subset"))
             members = members[:count]
         files += sorted(members, key=lambda file: file.name)
     have = Counter(file.parent.name for file in files)

@@ -93,7 +93,8 @@ def composed(text: str) -> str:
 
 def relative(path: Path, root: Path) -> str:
     """The path as reports show it, which does not depend on where the dataset is kept."""
-    return composed(Path(os.path.relpath(path, root)).as_posix())
+    same_drive = path.absolute().drive == root.absolute().drive
+    return composed(Path(os.path.relpath(path, root) if same_drive else path).as_posix())
 
 
 def refuse(problems: list[str], what: str) -> None:

@@ -101,7 +101,7 @@ def _check_size(width: int, height: int, planes: int) -> None:
 
 def _open(path: str | Path) -> Image.Image:
     """Open a PNG, JPEG or BMP and check its header."""
-    image = Image.open(path, formats=("PNG", "JPEG", "BMP"))
+    image = Image.open(path, formats=("JPEG", "PNG", "BMP"))
     try:
         # The extra frames of a camera's JPEG are previews.
         _check_size(*image.size, getattr(image, "n_frames", 1) if image.format == "PNG" else 1)
@@ -142,6 +142,8 @@ def _decode(path: str | Path) -> np.ndarray:
     if start.startswith(_TIFF_STARTS):
         return _decode_tiff(path)
     with _open(path) as image:
+        if image.format == "JPEG" and image.mode != "CMYK":
+            return _with_opencv(path, cv2.IMREAD_ANYCOLOR)  # faster than Pillow; obeys the EXIF rotation
         # Pillow would cut 16-bit colour to 8 bits.
         return _with_opencv(path) if _is_deep_png(start) else _with_pillow(image)
 
@@ -177,12 +179,12 @@ def _with_pillow(image: Image.Image) -> np.ndarray:
     return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
-def _with_opencv(path: str | Path) -> np.ndarray:
+def _with_opencv(path: str | Path, flags: int = cv2.IMREAD_UNCHANGED) -> np.ndarray:
     # cv2.imread cannot open non-ASCII paths on Windows.
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     if pixels is None:
         raise InputError("is corrupt, cut short, or compressed in a way that is not supported")
-    return pixels[..., 2::-1] if pixels.ndim == 3 else pixels
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB) if pixels.ndim == 3 else pixels
 
 
 def _shrink(image: np.ndarray, scale: float) -> np.ndarray:

@@ -77,6 +77,8 @@ def _sample(header: list[str], cells: list[str], folder: Path) -> Sample:
     for column in COLUMNS:
         if row.get(column) == "":
             raise InputError(f"the {column} is empty")
+        if "\n" in row.get(column, ""):
+            raise InputError(f"the {column} runs over several lines; look above for an unclosed quote")
     if "split" in row and row["split"].lower() not in SIDES:
         raise InputError(f"the split is {row['split']!r}; expected train or test")
     group = composed(row["group"]) if "group" in row else None
