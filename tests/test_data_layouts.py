@@ -100,6 +100,11 @@ def test_manifests_as_spreadsheets_save_them(form, tmp_path):
     assert data.default_split == "grouped"
 
 
+def test_invisible_spaces_do_not_make_a_new_class(tmp_path):
+    data = load_dataset(manifest(tmp_path, "path,label\nimg/1.png,T cell\nimg/2.png,T\xa0cell\nimg/é.png,B"))
+    assert list(data.labels) == ["T cell", "T cell", "B"]
+
+
 def test_a_manifest_with_a_split_and_an_absolute_path(tmp_path):
     data = load_dataset(
         manifest(tmp_path, f"split,path,label\nTrain,{tmp_path}/img/1.png,a\nTEST,img/2.png,b")

@@ -81,9 +81,14 @@ def _sample(header: list[str], cells: list[str], folder: Path) -> Sample:
             raise InputError(f"the {column} runs over several lines; look above for an unclosed quote")
     if "split" in row and row["split"].lower() not in SIDES:
         raise InputError(f"the split is {row['split']!r}; expected train or test")
-    group = composed(row["group"]) if "group" in row else None
+    group = _name(row["group"]) if "group" in row else None
     split = SIDES[row["split"].lower()] if "split" in row else None
-    return Sample(_file(row["path"], folder), composed(row["label"]), group, split)
+    return Sample(_file(row["path"], folder), _name(row["label"]), group, split)
+
+
+def _name(cell: str) -> str:
+    """A doubled or non-breaking space cannot be seen in a spreadsheet, so it must not make a new class."""
+    return " ".join(composed(cell).split())
 
 
 def _file(written: str, folder: Path) -> Path:
