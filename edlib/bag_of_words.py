@@ -49,9 +49,7 @@ class BagOfWords(Method):
     def fit(self, described: Sequence[Patches], training: Training) -> Arrays:
         options, n_jobs = training.options, training.n_jobs
         channels = self.channels(options.k_max, options, training.seed)
-        points = shuffled([image["descriptors"] for image in described], training.seed)
-        dictionaries = list(in_threads(lambda channel: channel.learn(points, training), channels, n_jobs))
-        del points
+        dictionaries = _learn(channels, described, training)
         counts = self._counts(described, dictionaries, n_jobs)
         kernel = self.kernel(distance(counts, None, options, n_jobs), len(channels))
         machine = svm.train(kernel, training.y, choose_C(kernel, training))
@@ -90,6 +88,11 @@ class BagOfWords(Method):
         if self.join == "pool":
             return [unpack_sparse(model)]
         return np.hsplit(model["counts"], np.cumsum(model["ks"])[:-1])
+
+
+def _learn(channels: list[Channel], described: Sequence[Patches], training: Training) -> list[np.ndarray]:
+    points = shuffled([image["descriptors"] for image in described], training.seed)
+    return list(in_threads(lambda channel: channel.learn(points, training), channels, training.n_jobs))
 
 
 def distance(X: Iterable[Any], Y: Iterable[Any] | None, options: Options, n_jobs: int | None) -> np.ndarray:

@@ -25,7 +25,7 @@ def chi2_distance(
 ) -> np.ndarray:
     """Σ (a − b)²/(a + b) over all bins, between each row a of X and each row b of Y (by default X).
 
-    X and Y yield one dense or sparse (images, bins) array for each channel. Only one (n, m) matrix is kept.
+    X and Y yield an (images, bins) array for each channel, both dense or both sparse.
     """
     overlap: Any = None
     x_mass, y_mass = np.zeros(1), np.zeros(1)

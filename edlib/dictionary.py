@@ -67,7 +67,7 @@ class EnrichedDictionary(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, descriptors: Iterable[np.ndarray]) -> np.ndarray:
-        """(n_images, sum(ks)) float32: the histograms side by side in the order of `ks`, each summing to 1."""
+        """(n_images, sum(ks)) float32: the histograms in the order of `ks`, each summing to 1."""
         check_is_fitted(self)
         bags = Bags(_checked_bags(descriptors, self.n_features_in_))
         histograms, start = np.empty((len(bags.sizes), sum(self.centers_)), np.float32), 0

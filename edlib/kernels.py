@@ -47,6 +47,8 @@ def multichannel_chi2_kernel(
         raise InputError(f"Y: got {Y.shape[1]} bins, but X has {X.shape[1]}")
     if not isinstance(n_channels, Integral) or not 1 <= n_channels <= X.shape[1]:
         raise InputError(f"n_channels: got {n_channels!r}. Allowed: a whole number from 1 to {X.shape[1]}")
+    if Y is not None and sparse.issparse(X) != sparse.issparse(Y):
+        X, Y = sparse.csr_array(X), sparse.csr_array(Y)
     return kernel_from_distance(chi2_distance([X], None if Y is None else [Y], n_jobs=n_jobs), n_channels)
 
 

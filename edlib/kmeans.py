@@ -59,7 +59,7 @@ def _spread_seeds(sample: np.ndarray, draws: np.ndarray) -> np.ndarray:
     odds = np.ones(len(sample), np.int64)
     for index in range(len(seeds)):
         running = np.cumsum(odds)
-        chosen = np.searchsorted(running, int(draws[index] * running[-1]), side="right")
+        chosen = int(np.searchsorted(running, int(draws[index] * running[-1]), side="right"))
         seed = sample[min(chosen, len(sample) - 1)]
         seeds[index] = seed
         for i in range(len(sample)):

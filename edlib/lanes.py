@@ -8,10 +8,11 @@ every processor. You can skip this file: `nearest.py` reads as plain Python give
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, types
+from numba.extending import models, register_model
 
 WIDTH = 16
+intrinsic: Any = extending.intrinsic  # callers leave out the first argument, which its own types do not allow
 _INT32 = ir.IntType(32)
 _VECTOR = ir.VectorType(_INT32, WIDTH)
 

@@ -79,7 +79,7 @@ def _residual_correlations(
 
 @compiled
 def _largest(values: np.ndarray) -> int:
-    """`abs(values).argmax()`. Floats without their sign bit sort as integers, and integer maxima vectorise."""
+    """`abs(values).argmax()`. Unsigned floats sort as integers, and integer maxima vectorise."""
     bits, top = values.view(np.int32), np.int32(0)
     for j in range(len(bits)):
         top = max(top, np.int32(bits[j] & 0x7FFFFFFF))

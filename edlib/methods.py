@@ -38,6 +38,8 @@ METHODS: dict[str, Method] = {
     "ed-c": BagOfWords(every_k, "concatenate"),
     "ed-mrs": BagOfWords(some_ks, "mean"),
     "scspm": ScSPM(),
-    # The rest are ours, not the paper's.
+}
+PAPER_METHODS = tuple(METHODS)
+METHODS |= {
     "one-k": BagOfWords(one_k_many_times, "mean"),
 }

@@ -41,7 +41,7 @@ def _tile(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         norm = 0
         for j in range(d):
             tiles[tile, j // 2, 2 * lane + j % 2] = rows[i, j]
-            norm += np.int32(rows[i, j]) ** 2
+            norm += rows[i, j] * rows[i, j]
         norms[tile, lane] = norm
     return tiles.view(np.int32), norms
 
@@ -56,7 +56,7 @@ def _weights(centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         center, norm = centers[min(word, k - 1)], 0
         for j in range(d):
             weights[word, j] = -2 * np.int32(center[j])
-            norm += np.int32(center[j]) ** 2
+            norm += center[j] * center[j]
         norms[word] = norm
     return weights.view(np.int32), norms
 

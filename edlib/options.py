@@ -1,4 +1,4 @@
-"""The choices that define a method, with their defaults and limits. The study and the classifier share them."""
+"""The choices that define a method, with their defaults and limits."""
 
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -32,19 +32,19 @@ class Options(BaseModel):
 
     scale: Literal["auto"] | Annotated[Positive, Field(le=8)] = "auto"
     descriptor: Literal["dense", "keypoint"] = "dense"
-    patch_size: Whole = Field(16, ge=4, le=256)
-    step: Whole = Field(8, ge=1, le=256)
-    k_min: Whole = Field(2, ge=2, le=MAX_K)
-    k_max: Whole = Field(350, ge=2, le=MAX_K)
-    k_step: Whole = Field(1, ge=1)
+    patch_size: Whole = Field(default=16, ge=4, le=256)
+    step: Whole = Field(default=8, ge=1, le=256)
+    k_min: Whole = Field(default=2, ge=2, le=MAX_K)
+    k_max: Whole = Field(default=350, ge=2, le=MAX_K)
+    k_step: Whole = Field(default=1, ge=1)
     solver: Solver = "fast"
     histogram: Literal["frequencies", "counts"] = "frequencies"
-    mrs_fraction: Positive = Field(0.1, le=1)
+    mrs_fraction: Positive = Field(default=0.1, le=1)
     C: Literal["auto"] | Positive = 1.0
-    inner_folds: Whole = Field(5, ge=2, le=20)
-    atoms: Whole = Field(1024, ge=2, le=MAX_K)
-    sparsity: Positive = Field(0.15, lt=1)
-    scspm_samples: Whole = Field(200_000, ge=1)
+    inner_folds: Whole = Field(default=5, ge=2, le=20)
+    atoms: Whole = Field(default=1024, ge=2, le=MAX_K)
+    sparsity: Positive = Field(default=0.15, lt=1)
+    scspm_samples: Whole = Field(default=200_000, ge=1)
     scspm_C: Positive = 5.0
 
     def ks(self, K: int) -> list[int]:

@@ -49,7 +49,7 @@ class ScSPM(Method):
 def pyramid_features(
     described: Sequence[sift.Patches], atoms: np.ndarray, sparsity: float, n_jobs: int | None
 ) -> np.ndarray:
-    """(n_images, 21 × atoms): each atom's largest absolute code in each cell of the pyramid, L2-normalised."""
+    """(n_images, 21 × atoms): each atom's largest absolute code in each pyramid cell, L2-normalised."""
     features = np.zeros((len(described), _CELLS * len(atoms)), np.float32)
 
     def pool(index: int) -> None:

@@ -11,7 +11,6 @@ from edlib.compiled import in_threads
 from edlib.options import Options
 from edlib.preprocess import to_grey8
 
-
 # One image's "descriptors", (n, 128) uint8, and their "places", (n, 2): x and y as shares of its sides.
 Patches = dict[str, np.ndarray]
 
@@ -34,7 +33,7 @@ class _SIFT(TransformerMixin, BaseEstimator):
     def _patches(self, image: np.ndarray) -> Patches:
         grey = to_grey8(image)
         keypoints, descriptors = self._describe(grey)
-        if descriptors is None:
+        if descriptors is None or not len(keypoints):
             return {"descriptors": np.empty((0, 128), np.uint8), "places": np.empty((0, 2), np.float32)}
         places = np.asarray(cv2.KeyPoint.convert(keypoints)) / np.array(grey.shape[::-1], np.float32)
         return {"descriptors": descriptors.astype(np.uint8), "places": places}

@@ -19,7 +19,7 @@ AUTO_C = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 
 
 class Machine(NamedTuple):
-    """One SVM for each pair of classes: `weights` (training images, pairs), `offsets` (pairs), `pairs` (pairs, 2)."""
+    """An SVM for each of p `pairs` of classes, (p, 2): `weights` (training images, p) and `offsets` (p)."""
 
     weights: np.ndarray
     offsets: np.ndarray
@@ -51,7 +51,7 @@ def train(kernel: np.ndarray, y: np.ndarray, C: float) -> Machine:
 
 
 def inner_folds(y: np.ndarray, groups: np.ndarray | None, n_folds: int, seed: int) -> Folds:
-    """Stratified folds that keep each group whole: fewer than asked, or none, when there are too few images."""
+    """Stratified folds that keep each group whole. Too few images give fewer folds, or none."""
     n_groups = len(y) if groups is None else len(np.unique(groups))
     n_folds = min(n_folds, n_groups, np.bincount(y).max())
     if n_folds < 2:

@@ -1,0 +1,1 @@
+"""The study around the algorithms: parameters, evaluation, cache, statistics, plots and reports."""

@@ -1,0 +1,63 @@
+"""One unit of work: some methods on one split. It holds no paths, so any machine can run it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from edlib.bag_of_words import BagOfWords, Channel
+from edlib.method import Arrays, Method, Training
+from edlib.methods import METHODS
+from edlib.study.cache import fingerprint, key
+from edlib.timing import STAGES, Seconds
+
+Progress = Callable[[float], object]  # is told each further share of a job that is done
+DESCRIBERS = ("edlib.sift", "edlib.preprocess")  # later work is keyed on their output, not on their code
+
+
+@dataclass(frozen=True)
+class Job:
+    """`methods` describe images alike; `digest` names those descriptions; `points` are the K of Fig. 1."""
+
+    methods: tuple[str, ...]
+    points: tuple[int, ...]
+    digest: str
+    train: np.ndarray
+    test: np.ndarray
+    training: Training
+
+    def channels(self, method: BagOfWords) -> list[list[Channel]]:
+        """The method's dictionaries at each point."""
+        return [method.channels(K, self.training.options, self.training.seed) for K in self.points]
+
+    def key(self, name: str) -> str:
+        """A hash of everything that the outcome of the method `name` depends on."""
+        method: Method = METHODS[name]
+        training = self.training
+        if isinstance(method, BagOfWords):
+            channels = [list(map(tuple, channels)) for channels in self.channels(method)]
+            module, recipe = "edlib.study.one_pass", repr((method.join, self.points, channels))
+        else:
+            module, recipe = type(method).__module__, name
+        code = fingerprint(module, "edlib.study.job", without=DESCRIBERS)
+        options = [getattr(training.options, option) for option in method.reads]
+        return key(
+            code,
+            recipe,
+            options,
+            self.digest,
+            self.train,
+            self.test,
+            training.y,
+            training.groups,
+            training.seed,
+        )
+
+
+def outcome(predicted: list[np.ndarray], validation: list[float], seconds: list[Seconds]) -> Arrays:
+    """What a job gives for each method, with a row for each point: see `results.Trial`."""
+    return {
+        "predicted": np.array(predicted, np.int16),
+        "validation": np.array(validation),
+        "seconds": np.array([[stages.get(stage, 0.0) for stage in STAGES] for stages in seconds]),
+    }

@@ -1,0 +1,168 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+import edlib
+from edlib.bag_of_words import Channel
+from edlib.methods import METHODS, PAPER_METHODS
+from edlib.study import cache as cache_module
+from edlib.study.cache import Cache, fingerprint
+from edlib.study.evaluate import Evaluator, draw_splits
+from edlib.study.params import Params
+from edlib.study.word_counts import WordCounts
+
+SMALL = Params(k_max=24, k_points=[4, 12, 24], repeats=2, atoms=8, mrs_fraction=0.3)
+
+
+def rows(data, params=SMALL, cache=None, n_jobs=None):
+    return Evaluator(cache or Cache(None), n_jobs).run(data, params).rows.drop(columns="seconds")
+
+
+@pytest.fixture
+def learnt(monkeypatch):
+    """The dictionaries that get learnt, warm-up aside."""
+    seen, learn = [], Channel.learn
+
+    def spy(channel, points, training):
+        if len(training.y) > 2:
+            seen.append(channel)
+        return learn(channel, points, training)
+
+    monkeypatch.setattr(Channel, "learn", spy)
+    return seen
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"C": "auto", "histogram": "counts", "k_step": 3, "split": "grouped"}]
+)
+def test_one_pass_equals_each_method_fitted_alone(textures, changes):
+    params = SMALL.but(methods=list(METHODS), repeats=1, **changes)
+    trials = Evaluator(Cache(None)).run(textures, params).trials
+    for trial in trials:
+        train, test = ([textures.images[i] for i in side] for side in (trial.split.train, trial.split.test))
+        groups = textures.groups[trial.split.train] if changes else None
+        for K, predicted in zip(trial.ks, trial.predicted, strict=True):
+            alone = edlib.EnrichedDictionaryClassifier(trial.method, random_state=trial.split.seed)
+            options = params.model_dump(include=set(alone.get_params())) | {"k_max": K or 24}
+            alone.set_params(**options).fit(train, textures.labels[trial.split.train], groups)
+            assert alone.predict(test).tolist() == alone.classes_[predicted].tolist(), (trial.method, K)
+    assert len({row.tobytes() for trial in trials for row in trial.predicted}) > 8  # so the test can fail
+
+
+def test_changing_a_test_image_changes_no_dictionary_and_no_other_prediction(textures):
+    params = SMALL.but(methods=list(METHODS), repeats=1)
+    (split,) = draw_splits(textures, params)
+
+    def run(changed):
+        images = list(textures.images)
+        images[changed] = np.random.default_rng(0).integers(256, size=(300, 300), dtype=np.uint8)
+        data, evaluator = replace(textures, images=images), Evaluator(Cache(None))
+        _, job, descriptions = next(evaluator.plan(data, params, [split]))
+        words = WordCounts(job, descriptions.images, Cache(None))
+        words.compute([Channel(k) for k in range(2, 9)], [], lambda share: None)
+        predictions = np.vstack(
+            [trial.predicted[:, 2:] for trial in evaluator.run(data, params, [split]).trials]
+        )
+        return np.vstack([words.entries[Channel(k)]["centers"] for k in range(2, 9)]), predictions
+
+    first, second, training = run(split.test[0]), run(split.test[1]), run(split.train[0])
+    assert np.array_equal(first[0], second[0]) and np.array_equal(first[1], second[1])
+    assert not np.array_equal(first[0], training[0])
+
+
+def test_results_do_not_depend_on_threads(textures):
+    pd.testing.assert_frame_equal(rows(textures, n_jobs=1), rows(textures, n_jobs=2), check_exact=True)
+
+
+def test_a_16_bit_copy_scores_the_same(textures):
+    deep = replace(textures, images=[image.astype(np.uint16) * 16 for image in textures.images])
+    assert rows(deep).accuracy.tolist() == rows(textures).accuracy.tolist()
+
+
+def test_only_new_work_is_done(textures, learnt):
+    cache, start = Cache.default(), SMALL.but(methods=["ed-m"], repeats=1)
+    first = Evaluator(cache).run(textures, start).rows
+    assert len(learnt) == 23
+    assert (
+        Evaluator(cache).run(textures, start).rows.equals(first)
+    )  # the times too: they are not a cache hit's
+    rows(textures, start.but(C=10, methods=["ed-c", "pooled", "ed-mrs", "kmeans++"]), cache)
+    assert len(learnt) == 23
+    rows(textures, start.but(methods=["ed-m", "kmeans"]), cache)
+    assert learnt[23:] == [Channel(k, "uniform") for k in (4, 12, 24)]
+    grown = rows(textures, SMALL, cache)
+    assert len(learnt) == 2 * 26
+    pd.testing.assert_frame_equal(grown, rows(textures))
+
+
+CHANGES = {
+    "step": 4,
+    "patch_size": 12,
+    "scale": 0.75,
+    "k_min": 4,
+    "k_step": 5,
+    "solver": "sklearn",
+    "seed": 1,
+}
+CHANGES |= {"histogram": "counts", "mrs_fraction": 0.6, "C": 0.01, "inner_folds": 2, "descriptor": "keypoint"}
+CHANGES |= {"atoms": 3, "sparsity": 0.7, "scspm_samples": 5, "scspm_C": 0.01, "split": "grouped", "folds": 3}
+
+
+def test_no_change_of_parameter_image_or_label_gets_a_stale_result(textures):
+    cache, start = Cache.default(), SMALL.but(repeats=1, methods=["pooled", "ed-mrs", "scspm"])
+    before = rows(textures, start, cache)
+    cases = [(textures, start.but(**{name: value})) for name, value in CHANGES.items()]
+    cases += [(replace(textures, images=[i.T for i in textures.images]), start)]
+    cases += [(replace(textures, labels=np.random.default_rng(0).permutation(textures.labels)), start)]
+    for data, params in cases:
+        after = rows(data, params, cache)
+        pd.testing.assert_frame_equal(after, rows(data, params))
+        assert not after.equals(before), params
+
+
+def test_a_change_of_code_changes_the_keys_but_a_comment_does_not(tmp_path, monkeypatch):
+    def fingerprint_with(source):
+        (tmp_path / "inner.py").write_text(source)
+        fingerprint.cache_clear(), cache_module._parse.cache_clear()
+        return fingerprint("edlib.outer")
+
+    monkeypatch.setattr(cache_module, "_PACKAGE", tmp_path)
+    (tmp_path / "outer.py").write_text("from edlib import inner")
+    plain, commented, changed = map(fingerprint_with, ["x = 1", '"""Doc."""\nx  = 1  # why', "x = 2"])
+    fingerprint.cache_clear(), cache_module._parse.cache_clear()
+    assert plain == commented != changed
+
+
+def test_damaged_entries_are_recomputed(textures):
+    cache = Cache.default()
+    before = rows(textures, cache=cache)
+    for index, path in enumerate(cache.files()):
+        content = bytearray(path.read_bytes())
+        content[len(content) // 2] ^= 1
+        path.write_bytes([b"", content[:40], content][index % 3])
+    pd.testing.assert_frame_equal(rows(textures, cache=cache), before)
+
+
+def test_rows_and_table_2_follow_from_the_predictions(textures):
+    results = Evaluator(Cache(None)).run(textures, SMALL.but(folds=3))
+    assert len(results.rows) == 2 * (6 * 3 + 1)
+    assert results.table2.method.tolist() == list(PAPER_METHODS)
+    trials = results.of(method="ed-m").trials
+    truth, predicted = (
+        np.hstack([t.truth for t in trials[:3]]),
+        np.hstack([t.predicted[0] for t in trials[:3]]),
+    )
+    row = results.rows.query("method == 'ed-m' and k == 4 and repeat == 0").iloc[0]
+    assert len(truth) == 48 and row.accuracy == np.mean(truth == predicted)
+    assert row.balanced_accuracy == pytest.approx(balanced_accuracy_score(truth, predicted))
+    line = results.table2.set_index("method").loc["ed-m"]
+    assert line.accuracy == pytest.approx(
+        max(results.accuracies("ed-m", K).mean() for K in SMALL.points), abs=0.01
+    )
+    right = np.hstack([t.predicted[t.validation.argmax()] == t.truth for t in trials])
+    assert line.validated_accuracy == pytest.approx(right.mean())
+    seconds = results.rows.query("k == 24").groupby("method").seconds.sum()
+    assert seconds["kmeans++"] < seconds["ed-m"]

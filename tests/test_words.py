@@ -1,0 +1,141 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from sklearn.cluster import KMeans
+
+import edlib
+from edlib.histograms import Bags, Pool
+from edlib.kmeans import _spread_seeds, learn_words, shuffled
+from edlib.nearest import Points
+
+
+def squared_distances(X, centers):
+    return ((X[:, None].astype(np.int64) - centers) ** 2).sum(axis=2)
+
+
+@pytest.fixture(scope="module")
+def descriptors(textures):
+    return edlib.DenseSIFT(step=2).transform(textures.images)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_nearest_equals_brute_force_with_ties_and_extremes(seed):
+    rng = np.random.default_rng(seed)
+    n, k, d = rng.integers(1, 70), rng.integers(1, 20), rng.choice([1, 2, 7, 128, 131])
+    values = np.uint8([0, 255]) if seed % 2 else np.arange(256, dtype=np.uint8)
+    X, centers = rng.choice(values, (n, d)), rng.choice(values, (k, d))
+    centers[-1] = centers[0]
+    words, distances = Points(X).nearest(centers)
+    assert words.tolist() == squared_distances(X, centers).argmin(axis=1).tolist()
+    assert distances.tolist() == squared_distances(X, centers).min(axis=1).tolist()
+
+
+@pytest.mark.parametrize("init", ["uniform", "k-means++"])
+@pytest.mark.parametrize(("solver", "slack"), [("fast", 1.03), ("sklearn", 1.015)])
+def test_inertia_is_near_converged_kmeans(descriptors, init, solver, slack):
+    points = shuffled(descriptors, 0)
+    converged = KMeans(24, n_init=1, random_state=0).fit(points.rows.astype(float)).inertia_
+    assert points.nearest(learn_words(points, 24, [0], init, solver))[1].sum() < slack * converged
+
+
+def test_seeds_are_drawn_by_squared_distance():
+    sample = np.uint8([[0], [1], [3]])
+    seconds = [_spread_seeds(sample, np.array([0, draw]))[1, 0] for draw in np.arange(0.005, 1, 0.01)]
+    assert np.bincount(seconds).tolist() == [0, 10, 0, 90]
+
+
+def test_a_dictionary_depends_on_its_seed_and_not_on_other_ks_or_threads(descriptors):
+    def words(ks, seed, n_jobs):
+        return edlib.EnrichedDictionary(ks, random_state=seed, n_jobs=n_jobs).fit(descriptors).centers_[7]
+
+    assert np.array_equal(words([7], 0, 1), words(range(2, 12), 0, 2))
+    assert not np.array_equal(words([7], 0, 1), words([7], 1, 1))
+
+
+def test_words_are_the_same_without_vector_instructions_without_a_numba_cache_and_after_a_fork(tmp_path):
+    program = """
+import os, numpy as np
+from edlib.kmeans import learn_words, shuffled
+from edlib.compiled import in_threads
+points = shuffled([np.random.default_rng(0).integers(256, size=(900, 128), dtype=np.uint8)], 0)
+def show():
+    dictionaries = in_threads(lambda k: learn_words(points, k, [0]), [3, 9], 2)
+    print([words.tobytes().hex() for words in dictionaries], flush=True)
+show()
+if not hasattr(os, "fork") or not os.fork():
+    show()
+else:
+    os.wait()
+"""
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
+    outputs = [
+        subprocess.check_output(
+            [sys.executable, "-c", program], env=os.environ | changes, text=True
+        ).splitlines()
+        for changes in ({}, {"NUMBA_CPU_NAME": "generic", **nowhere})
+    ]
+    assert outputs[0] == outputs[1] == [outputs[0][0]] * 2
+
+
+def test_histograms_count_nearest_words(descriptors):
+    words = edlib.EnrichedDictionary([5, 3], random_state=0).fit(descriptors[:20])
+    bag = descriptors[-1]
+    counts = [
+        np.bincount(squared_distances(bag, words.centers_[k]).argmin(axis=1), minlength=k) for k in (5, 3)
+    ]
+    np.testing.assert_allclose(
+        words.transform([bag, bag[:0]]), [np.hstack(counts) / len(bag), [0] * 8], rtol=1e-6
+    )
+
+
+def test_a_pool_is_one_dictionary_of_all_the_words(descriptors):
+    bags = Bags(descriptors)
+    dictionaries = list(
+        edlib.EnrichedDictionary(range(2, 7), random_state=0).fit(descriptors).centers_.values()
+    )
+    pool = Pool(bags)
+    for centers in dictionaries:
+        pool.add(*bags.points.nearest(centers), len(centers))
+    assert np.array_equal(pool.histograms().toarray(), bags.histograms(np.vstack(dictionaries)))
+
+
+@pytest.mark.parametrize("solver", ["fast", "sklearn"])
+@pytest.mark.parametrize("init", ["uniform", "k-means++"])
+def test_fewer_distinct_descriptors_than_k_leaves_words_unused(init, solver):
+    bag = np.uint8([[0, 0], [0, 0], [9, 9]])
+    histogram = edlib.EnrichedDictionary([8], init=init, solver=solver, random_state=0).fit_transform([bag])[
+        0
+    ]
+    np.testing.assert_allclose(sorted(histogram), [0] * 6 + [1 / 3, 2 / 3], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"ks": []}, {"ks": [2, 2]}, {"ks": [2.5]}, {"ks": [9999]}, {"init": "x"}, {"solver": "x"}]
+)
+def test_bad_parameters_are_named(descriptors, bad):
+    with pytest.raises(edlib.InputError, match=f"{next(iter(bad))}: got"):
+        edlib.EnrichedDictionary(**bad).fit(descriptors)
+
+
+def test_float_descriptors_are_refused():
+    with pytest.raises(edlib.InputError, match=r"descriptors\[0\]: got float64"):
+        edlib.EnrichedDictionary([2]).fit([np.zeros((5, 128))])
+
+
+def test_sift_on_flat_and_tiny_images():
+    flat, tiny = np.full((32, 32), 9, np.uint8), np.uint8([[1, 200]])
+    dense = edlib.DenseSIFT().transform([flat, tiny])
+    assert [bag.shape for bag in dense] == [(9, 128), (1, 128)]
+    assert not dense[0].any()
+    assert [bag.shape for bag in edlib.KeypointSIFT().transform([flat, tiny])] == [(0, 128)] * 2
+
+
+def test_a_dense_descriptor_sees_only_its_own_patch():
+    image = np.zeros((16, 80), np.uint8)
+    image[4:12, 68:76] = 255
+    patches = edlib.DenseSIFT().extract([image])[0]
+    assert patches["descriptors"].any(axis=1).tolist() == [False] * 6 + [True] * 3
+    np.testing.assert_allclose(patches["places"][-1], [0.9, 0.5])
