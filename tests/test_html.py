@@ -103,9 +103,7 @@ def test_misspelt_code_mode():
 
 
 def test_markdown_inside_a_folded_solution():
-    page = page_of(
-        "<details><summary>Solution</summary>\n\nIt is $x$.\n\n```python\nx = 1\n```\n\n</details>"
-    )
+    page = page_of("<details><summary>Solution</summary>\n\nIt is $x$.\n\n```python\nx = 1\n```\n\n</details>")
     assert page.details.math.text == "x"
     assert page.details.pre.text.strip() == "x = 1"
 
@@ -170,9 +168,7 @@ def test_a_crowded_page_has_no_problems(cell, tmp_path):
     index = html_of("# Index", "[on](part/χ²%20one.ipynb#χ²-part) [web](https://example.org)")
     (tmp_path / "part").mkdir()
     (tmp_path / "index.html").write_text(index, "utf-8")
-    (tmp_path / "part/χ² one.html").write_text(
-        html_of("# χ² part", cell, *wide, home="../index.html"), "utf-8"
-    )
+    (tmp_path / "part/χ² one.html").write_text(html_of("# χ² part", cell, *wide, home="../index.html"), "utf-8")
     assert browser.problems(tmp_path) == []
 
 

@@ -27,9 +27,7 @@ def render(notebook: NotebookNode, *, home: str | None) -> str:
     """
     code = notebook.metadata.get("edlib", {}).get("code", "open")
     if code not in ("open", "folded", "hidden"):
-        raise ValueError(
-            f"edlib.code in the notebook's metadata: got {code!r}. Allowed: open, folded, hidden"
-        )
+        raise ValueError(f"edlib.code in the notebook's metadata: got {code!r}. Allowed: open, folded, hidden")
     exporter = TemplateExporter(
         template_file="page.html.j2",
         extra_template_paths=[str(TEMPLATES)],

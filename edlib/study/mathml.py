@@ -1,7 +1,6 @@
 """LaTeX as the subset of MathML that browsers draw by themselves."""
 
 import re
-import unicodedata
 from html import escape, unescape
 from xml.etree.ElementTree import Element, tostring
 
@@ -14,6 +13,7 @@ _ALIGNED = re.compile(r"(\\(?:begin|end))\{(?:aligned|align|equation\*?)\}")
 def mathml(latex: str, *, block: bool) -> str:
     """HTML for one formula. One that cannot be parsed is shown as its source, so the report survives."""
     source = _ALIGNED.sub(r"\1{align*}", _TAG.sub("", latex)).strip()
+    source = re.sub(r"\\arg\b", r"\\operatorname{arg}", source)  # unknown to latex2mathml
     try:
         math = convert_to_element(source, display="block" if block else "inline")
     except Exception:  # latex2mathml's errors share no base class
@@ -33,5 +33,7 @@ def _adapt(element: Element) -> None:
     element.text = unescape(element.text or "")
     if element.tag == "mo" and element.text in ("|", "‖", "/") and "fence" not in element.attrib:
         element.attrib.update(lspace="0", rspace="0", stretchy="false")  # TeX sets these tight
-    if element.tag == "mi" and len(element.text) == 1 and unicodedata.category(element.text) == "Po":
-        element.set("mathvariant", "normal")
+    if element.tag in ("msub", "msup", "msubsup", "munder", "munderover"):  # and operators in scripts
+        for script in element[1:]:
+            for operator in script.iter("mo"):
+                operator.attrib.update(lspace="0", rspace="0")
