@@ -61,9 +61,7 @@ def _add_products(
 
 
 @compiled
-def _refit(
-    atoms: np.ndarray, code_products: np.ndarray, data_products: np.ndarray, batch: np.ndarray
-) -> None:
+def _refit(atoms: np.ndarray, code_products: np.ndarray, data_products: np.ndarray, batch: np.ndarray) -> None:
     """Give each atom in turn its least-squares value, the others held still."""
     for i in range(len(atoms)):
         if code_products[i, i] < 1e-6:  # an atom that nothing uses starts again from a descriptor

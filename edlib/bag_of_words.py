@@ -61,23 +61,17 @@ class BagOfWords(Method):
             **machine._replace(weights=machine.weights[support])._asdict(),
         }
 
-    def scores(
-        self, model: Arrays, described: Sequence[Patches], options: Options, n_jobs: int | None
-    ) -> np.ndarray:
+    def scores(self, model: Arrays, described: Sequence[Patches], options: Options, n_jobs: int | None) -> np.ndarray:
         counts = self._counts(described, np.split(model["words"], np.cumsum(model["ks"])[:-1]), n_jobs)
         kernel = self.kernel(distance(counts, self._unpack(model), options, n_jobs), len(model["ks"]))
         return svm.Machine(model["weights"], model["offsets"], model["pairs"]).scores(kernel)
 
-    def _counts(
-        self, described: Sequence[Patches], dictionaries: list[np.ndarray], n_jobs: int | None
-    ) -> list[Any]:
+    def _counts(self, described: Sequence[Patches], dictionaries: list[np.ndarray], n_jobs: int | None) -> list[Any]:
         bags = Bags([image["descriptors"] for image in described])
         if self.join != "pool":
             return list(in_threads(bags.histograms, dictionaries, n_jobs))
         pool = Pool(bags)
-        for centers, found in zip(
-            dictionaries, in_threads(bags.points.nearest, dictionaries, n_jobs), strict=True
-        ):
+        for centers, found in zip(dictionaries, in_threads(bags.points.nearest, dictionaries, n_jobs), strict=True):
             pool.add(*found, len(centers))
         return [pool.histograms()]
 

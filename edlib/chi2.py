@@ -20,9 +20,7 @@ Filled = tuple[np.ndarray, np.ndarray, np.ndarray]  # compressed rows: where eac
 _BINS, _COLUMNS = 1024, 96  # a block of reciprocals this size stays in the processor's cache
 
 
-def chi2_distance(
-    X: Iterable[Any], Y: Iterable[Any] | None = None, *, n_jobs: int | None = None
-) -> np.ndarray:
+def chi2_distance(X: Iterable[Any], Y: Iterable[Any] | None = None, *, n_jobs: int | None = None) -> np.ndarray:
     """Σ (a − b)²/(a + b) over all bins, between each row a of X and each row b of Y (by default X).
 
     X and Y yield an (images, bins) array for each channel, both dense or both sparse.

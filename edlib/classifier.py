@@ -28,7 +28,8 @@ class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : the labels, sorted.
     preprocessor_ : the scale and intensity mapping chosen from the training images.
-    options_, method_, model_ : the checked options, the method's name and its learnt arrays.
+    options_, method_, seed_, model_ : the checked options, the method's name, the seed and the learnt arrays.
+    read_scale_ : the factor that `edlib predict` applies on reading a file, as the training set's loader did.
 
     >>> stripes = np.tile(np.uint8([0, 0, 0, 255, 255, 255]), (24, 4))
     >>> model = EnrichedDictionaryClassifier(method="ed-m", k_max=4, random_state=0)
@@ -92,15 +93,14 @@ class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
         method, preprocessor = METHODS[self.method], Preprocessor(scale=options.scale).fit(images)
         groups = None if groups is None else np.asarray(groups)
         training = Training(codes, groups, options, as_seed(self.random_state), self.n_jobs)
-        self.model_ = method.fit(
-            method.describe(preprocessor.transform(images), options, self.n_jobs), training
-        )
+        self.model_ = method.fit(method.describe(preprocessor.transform(images), options, self.n_jobs), training)
         self.classes_, self.preprocessor_, self.options_, self.method_ = (
             classes,
             preprocessor,
             options,
             self.method,
         )
+        self.seed_, self.read_scale_ = training.seed, 1.0
         return self
 
     def checked_options(self) -> Options:
@@ -112,12 +112,17 @@ class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
     def class_scores(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """(n_images, n_classes), also for two classes. The highest wins. Scores are not probabilities."""
         check_is_fitted(self)
-        method, scores = METHODS[self.method_], [np.empty((0, len(self.classes_)))]
+        scores = [np.empty((0, len(self.classes_)))]
         for start in range(0, len(images), BATCH):
-            batch = self.preprocessor_.transform(images[start : start + BATCH])
-            described = method.describe(batch, self.options_, self.n_jobs)
-            scores.append(method.scores(self.model_, described, self.options_, self.n_jobs))
+            scores.append(self.preprocessed_scores(self.preprocessor_.transform(images[start : start + BATCH])))
         return np.vstack(scores)
+
+    def preprocessed_scores(self, images: Sequence[np.ndarray]) -> np.ndarray:
+        """`class_scores` of one batch that has been through `preprocessor_`."""
+        method = METHODS[self.method_]
+        return method.scores(
+            self.model_, method.describe(images, self.options_, self.n_jobs), self.options_, self.n_jobs
+        )
 
     def decision_function(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """`class_scores`; for two classes, (n_images,) and positive for `classes_[1]`, as in scikit-learn."""

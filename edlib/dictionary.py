@@ -59,9 +59,7 @@ class EnrichedDictionary(TransformerMixin, BaseEstimator):
         Options.checked({"solver": self.solver})
         seed = as_seed(self.random_state)
         points = shuffled(_checked_bags(descriptors), seed)
-        words = in_threads(
-            lambda k: learn_words(points, k, [seed, 0], self.init, self.solver), ks, self.n_jobs
-        )
+        words = in_threads(lambda k: learn_words(points, k, [seed, 0], self.init, self.solver), ks, self.n_jobs)
         self.centers_ = dict(zip(ks, words, strict=True))
         self.n_features_in_ = points.rows.shape[1]
         return self
@@ -71,9 +69,7 @@ class EnrichedDictionary(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         bags = Bags(_checked_bags(descriptors, self.n_features_in_))
         histograms, start = np.empty((len(bags.sizes), sum(self.centers_)), np.float32), 0
-        for part in in_threads(
-            lambda c: frequencies(bags.histograms(c)), self.centers_.values(), self.n_jobs
-        ):
+        for part in in_threads(lambda c: frequencies(bags.histograms(c)), self.centers_.values(), self.n_jobs):
             histograms[:, start : start + part.shape[1]] = part
             start += part.shape[1]
         return histograms
@@ -102,7 +98,5 @@ def _checked_bags(descriptors: Iterable[np.ndarray], width: int | None = None) -
             width = bag.shape[1]
         if bag.dtype != np.uint8 or bag.shape[1:] != (width,):
             allowed = f"one (n, {width or 'd'}) uint8 array for each image"
-            raise InputError(
-                f"descriptors[{index}]: got {bag.dtype} of shape {bag.shape}. Allowed: {allowed}"
-            )
+            raise InputError(f"descriptors[{index}]: got {bag.dtype} of shape {bag.shape}. Allowed: {allowed}")
     return bags

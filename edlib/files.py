@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from edlib.errors import InputError
+
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
@@ -29,6 +31,17 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def refuse_to_replace(path: Path, *, unless_it_holds: bytes, kind: str) -> None:
+    """Guard against a slip such as `--out labels.csv`: only a file that starts like ours may be replaced."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not an ordinary file. Choose another name")
+    if path.exists():
+        with path.open("rb") as file:
+            start = file.read(64)
+        if start and unless_it_holds not in start:
+            raise InputError(f"{path} exists and is not {kind}. Move it, or choose another name")
+
+
 def write_csv(path: Path, header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> None:
     """Write UTF-8. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     with (
@@ -41,6 +54,4 @@ def write_csv(path: Path, header: Iterable[Any], rows: Iterable[Iterable[Any]]) 
 
 
 def _inert(cell: Any) -> Any:
-    return (
-        f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
-    )
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

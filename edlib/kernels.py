@@ -34,9 +34,7 @@ def chi2_kernel(X: Any, Y: Any = None, *, n_jobs: int | None = None) -> np.ndarr
     return multichannel_chi2_kernel(X, Y, n_channels=1, n_jobs=n_jobs)
 
 
-def multichannel_chi2_kernel(
-    X: Any, Y: Any = None, *, n_channels: int, n_jobs: int | None = None
-) -> np.ndarray:
+def multichannel_chi2_kernel(X: Any, Y: Any = None, *, n_channels: int, n_jobs: int | None = None) -> np.ndarray:
     """Eq. 2, where each row holds `n_channels` histograms side by side. Shapes are as in `chi2_kernel`.
 
     >>> multichannel_chi2_kernel([[1, 0, 1, 0]], [[1, 0, 0, 1]], n_channels=2).tolist()

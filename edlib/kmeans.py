@@ -44,9 +44,7 @@ def learn_words(
         return _converged(points.rows, k, init, rng)
     n, share = len(points.rows), max(k, _SMALL_K)
     sample = points.rows[rng.choice(n, min(n, _SEEDING_POINTS_PER_CENTER * share), replace=False)]
-    centers = (
-        sample[np.arange(k) % len(sample)] if init == "uniform" else _spread_seeds(sample, rng.random(k))
-    )
+    centers = sample[np.arange(k) % len(sample)] if init == "uniform" else _spread_seeds(sample, rng.random(k))
     first_tile = rng.integers(len(points.tiles))
     _lloyd(points.rows, points.tiles, points.norms, centers, first_tile, _POINTS_PER_CENTER * share // WIDTH)
     return centers

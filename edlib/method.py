@@ -44,7 +44,5 @@ class Method(ABC):
         """Learn a model from the training images' descriptions."""
 
     @abstractmethod
-    def scores(
-        self, model: Arrays, described: Sequence[Any], options: Options, n_jobs: int | None
-    ) -> np.ndarray:
+    def scores(self, model: Arrays, described: Sequence[Any], options: Options, n_jobs: int | None) -> np.ndarray:
         """(n_images, l). The highest score in a row is the predicted class."""

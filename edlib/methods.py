@@ -19,9 +19,7 @@ def some_ks(K: int, options: Options, seed: int) -> list[Channel]:
     """A random `mrs_fraction` of `every_k`, rounded up, and two at least."""
     channels = every_k(K, options, seed)
     size = max(2, math.ceil(round(options.mrs_fraction * len(channels), 9)))
-    return [
-        channels[i] for i in sorted(np.random.default_rng([seed, K, 1]).permutation(len(channels))[:size])
-    ]
+    return [channels[i] for i in sorted(np.random.default_rng([seed, K, 1]).permutation(len(channels))[:size])]
 
 
 def one_k_many_times(K: int, options: Options, seed: int) -> list[Channel]:

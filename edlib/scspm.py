@@ -30,9 +30,7 @@ class ScSPM(Method):
         options = training.options
         with stage("learn"):
             sample = shuffled([image["descriptors"] for image in described], training.seed).rows
-            atoms = learn_atoms(
-                sample[: options.scspm_samples], options.atoms, options.sparsity, training.n_jobs
-            )
+            atoms = learn_atoms(sample[: options.scspm_samples], options.atoms, options.sparsity, training.n_jobs)
         features = pyramid_features(described, atoms, options.sparsity, training.n_jobs)
         with stage("svm"):
             weights, offsets = linear_svm(features, training.y, options.scspm_C)
@@ -67,9 +65,7 @@ def pyramid_features(
 
 
 @compiled
-def _max_pool(
-    cells: np.ndarray, starts: np.ndarray, used: np.ndarray, weights: np.ndarray, places: np.ndarray
-) -> None:
+def _max_pool(cells: np.ndarray, starts: np.ndarray, used: np.ndarray, weights: np.ndarray, places: np.ndarray) -> None:
     for row in range(len(places)):
         first = 0
         for side in _LEVELS:

@@ -57,9 +57,7 @@ def inner_folds(y: np.ndarray, groups: np.ndarray | None, n_folds: int, seed: in
     if n_folds < 2:
         return []
     kind = StratifiedKFold if n_groups == len(y) else StratifiedGroupKFold
-    with warnings.catch_warnings(
-        action="ignore", category=UserWarning
-    ):  # a class rarer than the folds is fine
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # a class rarer than the folds is fine
         folds = list(kind(n_folds, shuffle=True, random_state=seed).split(y, y, groups))
     return [(fit, held) for fit, held in folds if len(held) and len(np.unique(y[fit])) > 1]
 

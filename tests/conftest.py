@@ -19,9 +19,7 @@ def textures():
     """Simulated noise of three grains, close enough that methods make different mistakes."""
     rng = np.random.default_rng(0)
     kinds = np.arange(48) % 3
-    blurred = [
-        cv2.GaussianBlur(rng.normal(size=(40, 48)), (0, 0), rng.uniform(1, 2.2) + 0.9 * k) for k in kinds
-    ]
+    blurred = [cv2.GaussianBlur(rng.normal(size=(40, 48)), (0, 0), rng.uniform(1, 2.2) + 0.9 * k) for k in kinds]
     return Dataset(
         name="textures",
         title="Simulated textures",

@@ -106,9 +106,7 @@ def test_invisible_spaces_do_not_make_a_new_class(tmp_path):
 
 
 def test_a_manifest_with_a_split_and_an_absolute_path(tmp_path):
-    data = load_dataset(
-        manifest(tmp_path, f"split,path,label\nTrain,{tmp_path}/img/1.png,a\nTEST,img/2.png,b")
-    )
+    data = load_dataset(manifest(tmp_path, f"split,path,label\nTrain,{tmp_path}/img/1.png,a\nTEST,img/2.png,b"))
     assert (data.paths, list(data.split)) == (["img/1.png", "img/2.png"], ["train", "test"])
     assert data.default_split == "fixed"
 

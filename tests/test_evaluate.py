@@ -10,7 +10,7 @@ from edlib.bag_of_words import Channel
 from edlib.methods import METHODS, PAPER_METHODS
 from edlib.study import cache as cache_module
 from edlib.study.cache import Cache, fingerprint
-from edlib.study.evaluate import Evaluator, draw_splits
+from edlib.study.evaluation import Evaluator, draw_splits
 from edlib.study.params import Params
 from edlib.study.word_counts import WordCounts
 
@@ -35,9 +35,7 @@ def learnt(monkeypatch):
     return seen
 
 
-@pytest.mark.parametrize(
-    "changes", [{}, {"C": "auto", "histogram": "counts", "k_step": 3, "split": "grouped"}]
-)
+@pytest.mark.parametrize("changes", [{}, {"C": "auto", "histogram": "counts", "k_step": 3, "split": "grouped"}])
 def test_one_pass_equals_each_method_fitted_alone(textures, changes):
     params = SMALL.but(methods=list(METHODS), repeats=1, **changes)
     trials = Evaluator(Cache(None)).run(textures, params).trials
@@ -63,9 +61,7 @@ def test_changing_a_test_image_changes_no_dictionary_and_no_other_prediction(tex
         _, job, descriptions = next(evaluator.plan(data, params, [split]))
         words = WordCounts(job, descriptions.images, Cache(None))
         words.compute([Channel(k) for k in range(2, 9)], [], lambda share: None)
-        predictions = np.vstack(
-            [trial.predicted[:, 2:] for trial in evaluator.run(data, params, [split]).trials]
-        )
+        predictions = np.vstack([trial.predicted[:, 2:] for trial in evaluator.run(data, params, [split]).trials])
         return np.vstack([words.entries[Channel(k)]["centers"] for k in range(2, 9)]), predictions
 
     first, second, training = run(split.test[0]), run(split.test[1]), run(split.train[0])
@@ -86,9 +82,7 @@ def test_only_new_work_is_done(textures, learnt):
     cache, start = Cache.default(), SMALL.but(methods=["ed-m"], repeats=1)
     first = Evaluator(cache).run(textures, start).rows
     assert len(learnt) == 23
-    assert (
-        Evaluator(cache).run(textures, start).rows.equals(first)
-    )  # the times too: they are not a cache hit's
+    assert Evaluator(cache).run(textures, start).rows.equals(first)  # the times too: they are not a cache hit's
     rows(textures, start.but(C=10, methods=["ed-c", "pooled", "ed-mrs", "kmeans++"]), cache)
     assert len(learnt) == 23
     rows(textures, start.but(methods=["ed-m", "kmeans"]), cache)
@@ -120,7 +114,7 @@ def test_no_change_of_parameter_image_or_label_gets_a_stale_result(textures):
     for data, params in cases:
         after = rows(data, params, cache)
         pd.testing.assert_frame_equal(after, rows(data, params))
-        assert not after.equals(before), params
+        assert not after.equals(before), set(map(str, params)) - set(map(str, start))
 
 
 def test_a_change_of_code_changes_the_keys_but_a_comment_does_not(tmp_path, monkeypatch):
@@ -159,9 +153,7 @@ def test_rows_and_table_2_follow_from_the_predictions(textures):
     assert len(truth) == 48 and row.accuracy == np.mean(truth == predicted)
     assert row.balanced_accuracy == pytest.approx(balanced_accuracy_score(truth, predicted))
     line = results.table2.set_index("method").loc["ed-m"]
-    assert line.accuracy == pytest.approx(
-        max(results.accuracies("ed-m", K).mean() for K in SMALL.points), abs=0.01
-    )
+    assert line.accuracy == pytest.approx(max(results.accuracies("ed-m", K).mean() for K in SMALL.points), abs=0.01)
     right = np.hstack([t.predicted[t.validation.argmax()] == t.truth for t in trials])
     assert line.validated_accuracy == pytest.approx(right.mean())
     seconds = results.rows.query("k == 24").groupby("method").seconds.sum()

@@ -36,9 +36,7 @@ def test_eq_2_is_the_mean_of_eq_1_for_any_number_of_threads():
     channels = [histograms(rng, 120, k) for k in range(2, 60)]
     one, two = (edlib.multichannel_chi2_kernel(np.hstack(channels), n_channels=58, n_jobs=n) for n in (1, 2))
     assert np.array_equal(one, two)
-    np.testing.assert_allclose(
-        one, np.mean([1 + 2 * additive_chi2_kernel(h) for h in channels], axis=0), atol=1e-6
-    )
+    np.testing.assert_allclose(one, np.mean([1 + 2 * additive_chi2_kernel(h) for h in channels], axis=0), atol=1e-6)
 
 
 def test_ed_c_is_ed_m_with_a_larger_C():
@@ -77,9 +75,7 @@ def test_inner_folds_keep_groups_whole():
 
 def test_paper_accuracy_is_the_papers_formula():
     truth, predicted = np.random.default_rng(0).integers(7, size=(2, 200))
-    expected = np.mean(
-        [np.trace(table) / table.sum() for table in multilabel_confusion_matrix(truth, predicted)]
-    )
+    expected = np.mean([np.trace(table) / table.sum() for table in multilabel_confusion_matrix(truth, predicted)])
     assert edlib.paper_accuracy(truth, predicted) == pytest.approx(expected)
 
 

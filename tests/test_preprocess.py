@@ -90,9 +90,7 @@ def test_a_lone_channel_becomes_the_grey_image(index, name):
 
 def test_output_is_all_grey_or_all_colour():
     grey = noise()
-    assert all(
-        np.array_equal(out, grey) for out in Preprocessor().fit_transform([grey, np.dstack([grey] * 3)])
-    )
+    assert all(np.array_equal(out, grey) for out in Preprocessor().fit_transform([grey, np.dstack([grey] * 3)]))
     mixed = Preprocessor().fit_transform([grey, noise((40, 30, 4)), noise((40, 30, 1))])
     assert {image.shape for image in mixed} == {(40, 30, 3)}
 

@@ -72,9 +72,7 @@ else:
 """
     nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
     outputs = [
-        subprocess.check_output(
-            [sys.executable, "-c", program], env=os.environ | changes, text=True
-        ).splitlines()
+        subprocess.check_output([sys.executable, "-c", program], env=os.environ | changes, text=True).splitlines()
         for changes in ({}, {"NUMBA_CPU_NAME": "generic", **nowhere})
     ]
     assert outputs[0] == outputs[1] == [outputs[0][0]] * 2
@@ -83,19 +81,13 @@ else:
 def test_histograms_count_nearest_words(descriptors):
     words = edlib.EnrichedDictionary([5, 3], random_state=0).fit(descriptors[:20])
     bag = descriptors[-1]
-    counts = [
-        np.bincount(squared_distances(bag, words.centers_[k]).argmin(axis=1), minlength=k) for k in (5, 3)
-    ]
-    np.testing.assert_allclose(
-        words.transform([bag, bag[:0]]), [np.hstack(counts) / len(bag), [0] * 8], rtol=1e-6
-    )
+    counts = [np.bincount(squared_distances(bag, words.centers_[k]).argmin(axis=1), minlength=k) for k in (5, 3)]
+    np.testing.assert_allclose(words.transform([bag, bag[:0]]), [np.hstack(counts) / len(bag), [0] * 8], rtol=1e-6)
 
 
 def test_a_pool_is_one_dictionary_of_all_the_words(descriptors):
     bags = Bags(descriptors)
-    dictionaries = list(
-        edlib.EnrichedDictionary(range(2, 7), random_state=0).fit(descriptors).centers_.values()
-    )
+    dictionaries = list(edlib.EnrichedDictionary(range(2, 7), random_state=0).fit(descriptors).centers_.values())
     pool = Pool(bags)
     for centers in dictionaries:
         pool.add(*bags.points.nearest(centers), len(centers))
@@ -106,9 +98,7 @@ def test_a_pool_is_one_dictionary_of_all_the_words(descriptors):
 @pytest.mark.parametrize("init", ["uniform", "k-means++"])
 def test_fewer_distinct_descriptors_than_k_leaves_words_unused(init, solver):
     bag = np.uint8([[0, 0], [0, 0], [9, 9]])
-    histogram = edlib.EnrichedDictionary([8], init=init, solver=solver, random_state=0).fit_transform([bag])[
-        0
-    ]
+    histogram = edlib.EnrichedDictionary([8], init=init, solver=solver, random_state=0).fit_transform([bag])[0]
     np.testing.assert_allclose(sorted(histogram), [0] * 6 + [1 / 3, 2 / 3], rtol=1e-6)
 
 

@@ -102,11 +102,7 @@ def _select(archive: Archive, folder: Path, source: str) -> tuple[list[Path], Le
             members = members[:count]
         files += sorted(members, key=lambda file: file.name)
     have = Counter(file.parent.name for file in files)
-    wrong = [
-        f"{label} has {have[label]} images, not {n}"
-        for label, n in archive.counts.items()
-        if have[label] != n
-    ]
+    wrong = [f"{label} has {have[label]} images, not {n}" for label, n in archive.counts.items() if have[label] != n]
     if wrong or content_digest(files) != archive.content_digest:
         cause = "; ".join(wrong) or "at least one image differs from the published one"
         raise InputError(f"{source} is not a true copy of {archive.title}: {cause}")

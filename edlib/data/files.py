@@ -73,9 +73,7 @@ def masks_and_clutter(files: list[Path]) -> dict[Path, str]:
         if reason := _clutter(file.name):
             reasons[file] = reason
         # "-d" alone could be a well or a replicate, so it needs its image beside it.
-        elif stem.endswith(("_mask", "-mask", "_masks")) or (
-            stem.endswith("-d") and (file.parent, stem[:-2]) in stems
-        ):
+        elif stem.endswith(("_mask", "-mask", "_masks")) or (stem.endswith("-d") and (file.parent, stem[:-2]) in stems):
             reasons[file] = "mask"
     return reasons
 

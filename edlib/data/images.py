@@ -114,9 +114,7 @@ def _open(path: str | Path) -> Image.Image:
 def _only_page(tiff: tifffile.TiffFile) -> tifffile.TiffPage:
     """Check a TIFF's header and return its one image. Thumbnails and pyramid levels do not count."""
     page = tiff.pages.first
-    planes = sum(
-        series.size // series.keyframe.size for series in tiff.series if not series.keyframe.is_reduced
-    )
+    planes = sum(series.size // series.keyframe.size for series in tiff.series if not series.keyframe.is_reduced)
     if page.photometric != tifffile.PHOTOMETRIC.RGB and page.extrasamples:
         planes *= 1 + page.extrasamples.count(tifffile.EXTRASAMPLE.UNSPECIFIED)
     elif page.samplesperpixel > 4:
@@ -155,11 +153,7 @@ def _decode_tiff(path: str | Path) -> np.ndarray:
             with Image.open(path, formats=("TIFF",)) as image:
                 return _with_pillow(image)
         # tifffile needs a further package for LZW, float prediction and packed 12-bit pixels.
-        if (
-            page.compression in tifffile.TIFF.DECOMPRESSORS
-            and page.predictor < 3
-            and not page.bitspersample % 8
-        ):
+        if page.compression in tifffile.TIFF.DECOMPRESSORS and page.predictor < 3 and not page.bitspersample % 8:
             pixels = np.moveaxis(page.asarray(), 0, -1) if page.axes == "SYX" else page.asarray()
         elif page.axes == "SYX":
             raise InputError("has compressed, separate colour planes; save it without compression")

@@ -59,8 +59,7 @@ def _load_archive(name: str, folder: Path) -> Dataset:
     archive = ARCHIVES[name]
     files, left_out = fetch(archive, folder)
     samples = [
-        Sample(file, file.parent.name, file.name.split("-")[0] if archive.grouped_by_prefix else None)
-        for file in files
+        Sample(file, file.parent.name, file.name.split("-")[0] if archive.grouped_by_prefix else None) for file in files
     ]
     # Paths start at the class folders, however deep a copy keeps them.
     data = _read(name, files[0].parent.parent, samples, left_out, archive.read_scale)

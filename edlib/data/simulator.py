@@ -48,9 +48,7 @@ def simulate() -> Dataset:
             group = f"specimen-{s * len(slots) + number + 1:02}"
             for cell in range(len(slot)):
                 images.append(_photograph(rng, specimen))
-                rows.append(
-                    (specimen.pattern, group, side, f"{side}/{specimen.pattern}/{group}-{cell + 1:02}")
-                )
+                rows.append((specimen.pattern, group, side, f"{side}/{specimen.pattern}/{group}-{cell + 1:02}"))
     labels, groups, split, paths = zip(*rows, strict=True)
     return Dataset(
         name="hep2-sim",
@@ -91,9 +89,7 @@ def _photograph(rng: np.random.Generator, specimen: _Specimen) -> np.ndarray:
     stretch, shear = _between(rng, 0.87, 1.15), _between(rng, -0.25, 0.25)
     u, v = (x + shear * y) / (radius * stretch), y * (stretch / radius)
     # 0 at the centre of the nucleus and 1 on its slightly uneven rim.
-    distance = np.sqrt(u * u + v * v) + u * v * (
-        u * _between(rng, -0.15, 0.15) + v * _between(rng, -0.15, 0.15)
-    )
+    distance = np.sqrt(u * u + v * v) + u * v * (u * _between(rng, -0.15, 0.15) + v * _between(rng, -0.15, 0.15))
 
     nucleus = np.clip((1 - distance) * 12 + 0.5, 0, 1)
     stain = _stain(rng, specimen, u, v) * (1 + _window(rng, specimen.chromatin, u.shape))

@@ -28,10 +28,7 @@ def solve_all(address: str, work: list[tuple[Job, list[Arrays]]]) -> Iterator[tu
         warnings.filterwarnings("ignore", "Sending large graph")
         # A task, unlike scattered data, is remembered by the scheduler and outlives the worker that held it.
         distinct = {job.digest: described for job, described in work}
-        sent = {
-            digest: client.submit(_Parcel(described).open, pure=False)
-            for digest, described in distinct.items()
-        }
+        sent = {digest: client.submit(_Parcel(described).open, pure=False) for digest, described in distinct.items()}
         futures = {
             client.submit(_solve, job, sent[job.digest], job.key(job.methods[0]), pure=False): index
             for index, (job, _) in enumerate(work)
@@ -54,11 +51,7 @@ def _solve(job: Job, described: list[Arrays], expected_key: str) -> dict[str, Ar
     from distributed import get_worker
 
     if job.key(job.methods[0]) != expected_key:
-        raise InputError(
-            "a worker has other versions of edlib, Python or their libraries; install the same on all"
-        )
-    job = replace(
-        job, training=replace(job.training, n_jobs=job.training.n_jobs or get_worker().state.nthreads)
-    )
+        raise InputError("a worker has other versions of edlib, Python or their libraries; install the same on all")
+    job = replace(job, training=replace(job.training, n_jobs=job.training.n_jobs or get_worker().state.nthreads))
     with _ONE_AT_A_TIME:
         return dict(solve(job, described, Cache(None), lambda share: None))

@@ -61,9 +61,7 @@ def _distances(
         yield recipe, train, test, {**words.seconds(recipe, pooled), "kernel": spent}
 
 
-def _classify(
-    job: Job, spent: Seconds, train: np.ndarray, test: np.ndarray
-) -> tuple[np.ndarray, float, Seconds]:
+def _classify(job: Job, spent: Seconds, train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, float, Seconds]:
     training = job.training
     with stopwatch() as seconds, stage("svm"):
         C = choose_C(train, training)

@@ -28,11 +28,7 @@ def bundled(name: str) -> Path:
 def _listed(value: Any) -> Any:
     if isinstance(value, str | int | os.PathLike):
         value = [value]
-    return (
-        [os.fspath(v) if isinstance(v, os.PathLike) else v for v in value]
-        if isinstance(value, list)
-        else value
-    )
+    return [os.fspath(v) if isinstance(v, os.PathLike) else v for v in value] if isinstance(value, list) else value
 
 
 def _known_methods(names: list[str]) -> list[str]:
@@ -48,9 +44,7 @@ class Params(Options):
     """The options of the methods, and the protocol around them. See docs/parameters.md."""
 
     datasets: Annotated[list[str], Field(min_length=1), *_LIST] = ["hep2-sim"]
-    methods: Annotated[list[str], Field(min_length=1), *_LIST, AfterValidator(_known_methods)] = list(
-        PAPER_METHODS
-    )
+    methods: Annotated[list[str], Field(min_length=1), *_LIST, AfterValidator(_known_methods)] = list(PAPER_METHODS)
     k_points: Annotated[list[Annotated[Whole, Field(ge=2, le=MAX_K)]], *_LIST] = []
     repeats: Whole = Field(default=20, ge=1, le=1000)
     seed: Whole = Field(default=0, ge=0)
@@ -63,9 +57,7 @@ class Params(Options):
     @property
     def points(self) -> tuple[int, ...]:
         """The K of Fig. 1: `k_points`, or else 20, 30, … and `k_max`."""
-        return tuple(
-            sorted(self.k_points or [*(K for K in range(20, self.k_max, 10) if self.k_min <= K), self.k_max])
-        )
+        return tuple(sorted(self.k_points or [*(K for K in range(20, self.k_max, 10) if self.k_min <= K), self.k_max]))
 
     def but(self, **changes: Any) -> Self:
         """A checked copy with some values changed."""
@@ -73,17 +65,13 @@ class Params(Options):
 
     def runs(self) -> list[tuple[dict[str, Any], Self]]:
         """Each combination of the sweep's values, and the parameters of that run."""
-        changes = [
-            dict(zip(self.sweep, values, strict=True)) for values in itertools.product(*self.sweep.values())
-        ]
+        changes = [dict(zip(self.sweep, values, strict=True)) for values in itertools.product(*self.sweep.values())]
         return [(change, self.but(**change, sweep={})) for change in changes]
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if outside := [K for K in self.k_points if not self.k_min <= K <= self.k_max]:
-            raise ValueError(
-                f"k_points: got {outside}. Allowed: from k_min ({self.k_min}) to k_max ({self.k_max})"
-            )
+            raise ValueError(f"k_points: got {outside}. Allowed: from k_min ({self.k_min}) to k_max ({self.k_max})")
         if self.folds and self.split == "fixed":
             raise ValueError(f"folds: got {self.folds} with split 'fixed'. Allowed: null, or another split")
         if fixed := {"sweep", "pages", "real_images"} & set(self.sweep):
@@ -109,9 +97,7 @@ def load_params(source: str | Path | Mapping[str, Any] = "paper", **changes: Any
     try:
         return Params.checked(values | changes)
     except InputError as error:
-        raise (
-            error if isinstance(source, Mapping) else InputError(f"parameters of {source}:\n{error}")
-        ) from None
+        raise (error if isinstance(source, Mapping) else InputError(f"parameters of {source}:\n{error}")) from None
 
 
 class _UniqueKeys(yaml.SafeLoader):
@@ -119,9 +105,7 @@ class _UniqueKeys(yaml.SafeLoader):
         names = [name.value for name, _ in node.value]
         for (name, _), first in zip(node.value, map(names.index, names), strict=True):
             if name is not node.value[first][0]:  # PyYAML would silently keep the last
-                raise yaml.MarkedYAMLError(
-                    problem=f"{name.value} is given twice", problem_mark=name.start_mark
-                )
+                raise yaml.MarkedYAMLError(problem=f"{name.value} is given twice", problem_mark=name.start_mark)
         return super().construct_mapping(node, deep)
 
 
@@ -152,11 +136,7 @@ def _find_beside(folder: Path, values: dict[str, Any]) -> None:
     def found(name: Any) -> Any:
         if isinstance(name, list):
             return [found(each) for each in name]
-        return (
-            str(folder / name)
-            if isinstance(name, str) and name not in NAMED and (folder / name).exists()
-            else name
-        )
+        return str(folder / name) if isinstance(name, str) and name not in NAMED and (folder / name).exists() else name
 
     for holder in (values, values.get("sweep")):
         if isinstance(holder, dict) and "datasets" in holder:

@@ -54,9 +54,7 @@ class Results:
 
     def of(self, dataset: str | None = None, method: str | None = None) -> "Results":
         """Only the trials of this dataset and method."""
-        return Results(
-            [t for t in self.trials if dataset in (None, t.data.name) and method in (None, t.method)]
-        )
+        return Results([t for t in self.trials if dataset in (None, t.data.name) and method in (None, t.method)])
 
     @property
     def datasets(self) -> list[Dataset]:
@@ -95,16 +93,12 @@ class Results:
 
     def stage_seconds(self, method: str, k: int | None = None) -> pd.Series:
         """One dataset's mean core-seconds in each stage, for one split."""
-        return pd.Series(
-            np.mean([t.seconds[t.row_of(k)] for t in self.of(method=method).trials], axis=0), STAGES
-        )
+        return pd.Series(np.mean([t.seconds[t.row_of(k)] for t in self.of(method=method).trials], axis=0), STAGES)
 
     @cached_property
     def table2(self) -> pd.DataFrame:
         """table2.csv: each method at its best K on the test images, and at the K chosen without them."""
-        return pd.DataFrame(
-            [_table2_row(self.of(d.name, m)) for d in self.datasets for m in self.of(d.name).methods]
-        )
+        return pd.DataFrame([_table2_row(self.of(d.name, m)) for d in self.datasets for m in self.of(d.name).methods])
 
 
 def _rows(folds: list[Trial]) -> list[dict[str, Any]]:
@@ -120,9 +114,7 @@ def _rows(folds: list[Trial]) -> list[dict[str, Any]]:
             "repeat": first.split.repeat,
             "accuracy": np.mean(predicted == truth),
             "paper_accuracy": paper_accuracy(truth, predicted, n_classes=n_classes),
-            "balanced_accuracy": np.mean(
-                np.bincount(truth, predicted == truth)[sizes > 0] / sizes[sizes > 0]
-            ),
+            "balanced_accuracy": np.mean(np.bincount(truth, predicted == truth)[sizes > 0] / sizes[sizes > 0]),
             "seconds": seconds[row],
             "validation_accuracy": validation[row],
             "split": first.split.kind,
@@ -154,9 +146,7 @@ def _table2_row(results: Results) -> dict[str, Any]:
         "seconds": best.seconds.mean(),
         "validated_k": first.ks[sorted(chosen)[len(chosen) // 2]] or pd.NA,
         "validated_accuracy": np.mean([np.mean(a == b) for a, b in validated]),
-        "validated_paper_accuracy": np.mean(
-            [paper_accuracy(a, b, n_classes=n_classes) for a, b in validated]
-        ),
+        "validated_paper_accuracy": np.mean([paper_accuracy(a, b, n_classes=n_classes) for a, b in validated]),
         "repeats": len(best),
         "simulated": first.data.simulated,
     }

@@ -15,9 +15,7 @@ from edlib.study.one_pass import curves
 from edlib.timing import stopwatch
 
 
-def solve(
-    job: Job, described: list[Arrays], cache: Cache, progress: Progress
-) -> Iterator[tuple[str, Arrays]]:
+def solve(job: Job, described: list[Arrays], cache: Cache, progress: Progress) -> Iterator[tuple[str, Arrays]]:
     """Yield each method's name and outcome as soon as it is known."""
     for name in job.methods:
         warm_up(name)
@@ -28,9 +26,7 @@ def solve(
     for name in (name for name in job.methods if name not in with_k):
         with stopwatch() as seconds:
             model = METHODS[name].fit([described[i] for i in job.train], training)
-            scores = METHODS[name].scores(
-                model, [described[i] for i in job.test], training.options, training.n_jobs
-            )
+            scores = METHODS[name].scores(model, [described[i] for i in job.test], training.options, training.n_jobs)
         progress(share)
         yield name, outcome([scores.argmax(axis=1)], [float("nan")], [seconds])
 

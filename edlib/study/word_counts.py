@@ -66,9 +66,7 @@ class WordCounts:
         return {"learn": learn, "encode": encode + (self.pooled[tuple(channels)]["seconds"] if pooled else 0)}
 
     def _cached(self, names: list[Any]) -> dict[Any, Arrays]:
-        entries = in_threads(
-            lambda name: self.cache.get(key(self._key, name)), names, self.job.training.n_jobs
-        )
+        entries = in_threads(lambda name: self.cache.get(key(self._key, name)), names, self.job.training.n_jobs)
         return {name: entry for name, entry in zip(names, entries, strict=True) if entry is not None}
 
     @cached_property
@@ -105,9 +103,7 @@ class WordCounts:
             self.cache.put(key(self._key, channel), entry)
             return words, distances
 
-        for channel, found in zip(
-            channels, in_threads(search, channels, self.job.training.n_jobs), strict=True
-        ):
+        for channel, found in zip(channels, in_threads(search, channels, self.job.training.n_jobs), strict=True):
             progress(channel.k / total)
             yield channel, found
 

@@ -4,7 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from edlib.study.cache import Cache
 from edlib.study.cluster import solve_all
 from edlib.study.descriptions import Descriptions
 from edlib.study.job import Job
+from edlib.study.names import slug
 from edlib.study.params import Params
 from edlib.study.results import Results, Split, Trial
 from edlib.study.solve import solve
@@ -43,30 +44,24 @@ def draw_splits(data: Dataset, params: Params) -> list[Split]:
         pairs = make_splits(data, split=kind, folds=params.folds, seed=params.seed, repeat=repeat)
         for fold, (train, test) in enumerate(pairs):
             if len(train) > MAX_TRAINING_IMAGES:
-                raise InputError(
-                    f"{data.name}: {len(train):,} training images; the limit is {MAX_TRAINING_IMAGES:,}"
-                )
+                raise InputError(f"{data.name}: {len(train):,} training images; the limit is {MAX_TRAINING_IMAGES:,}")
             seed = int(np.random.SeedSequence([params.seed, repeat, fold]).generate_state(1)[0])
             splits.append(Split(kind, repeat, fold, train, test, seed))
     return splits
 
 
+def load_datasets(params: Params) -> list[Dataset]:
+    """The datasets of `params`, each with a name of its own."""
+    datasets = [load_dataset(name) for name in params.datasets]
+    names = [slug(data.name) for data in datasets]
+    if alike := [given for given, name in zip(params.datasets, names, strict=True) if names.count(name) > 1]:
+        raise InputError(f"datasets: {' and '.join(alike)} would share a name in the report; rename one")
+    return datasets
+
+
 def evaluate(params: Params, *, n_jobs: int | None = None) -> Results:
     """Every method of `params` on every one of its datasets, through the default cache."""
-    evaluator = Evaluator(Cache.default(), n_jobs)
-    return Results(
-        [trial for name in params.datasets for trial in evaluator.run(dataset(name), params).trials]
-    )
-
-
-def dataset(name: str) -> Dataset:
-    """`load_dataset`, remembering the simulated one: users' files may change while a notebook is open."""
-    return _simulated() if name == "hep2-sim" else load_dataset(name)
-
-
-@lru_cache
-def _simulated() -> Dataset:
-    return load_dataset("hep2-sim")
+    return Evaluator(Cache.default(), n_jobs).run_all(load_datasets(params), params)
 
 
 @dataclass
@@ -77,6 +72,9 @@ class Evaluator:
     n_jobs: int | None = None
     scheduler: str | None = None
     show_progress: bool = False
+
+    def run_all(self, datasets: list[Dataset], params: Params) -> Results:
+        return Results([trial for data in datasets for trial in self.run(data, params).trials])
 
     def run(self, data: Dataset, params: Params, splits: list[Split] | None = None) -> Results:
         """The methods of `params` on `data`, over `splits` (by default, those that `params` asks for)."""
@@ -99,9 +97,7 @@ class Evaluator:
         ]
         return Results(sorted(trials, key=lambda trial: params.methods.index(trial.method)))
 
-    def plan(
-        self, data: Dataset, params: Params, splits: list[Split]
-    ) -> Iterator[tuple[Split, Job, Descriptions]]:
+    def plan(self, data: Dataset, params: Params, splits: list[Split]) -> Iterator[tuple[Split, Job, Descriptions]]:
         """A job for each split and kind of descriptor."""
         y, units = np.unique(data.labels, return_inverse=True)[1], split_units(data, splits[0].kind)
         known: dict[str, Descriptions] = {}

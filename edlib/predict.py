@@ -1,0 +1,39 @@
+"""Label image files with a saved model, a batch at a time."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edlib.classifier import BATCH, EnrichedDictionaryClassifier
+from edlib.compiled import in_threads
+from edlib.data.images import read_image
+from edlib.errors import InputError
+from edlib.files import write_csv
+
+
+def predict_files(classifier: EnrichedDictionaryClassifier, files: Sequence[Path], out: Path) -> None:
+    """Write path, label and each class's score. If files are unusable, name them all and write nothing."""
+    header = ["path", "label", *(f"score_{label}" for label in classifier.classes_)]
+    write_csv(out, header, _rows(classifier, files))
+
+
+def _rows(classifier: EnrichedDictionaryClassifier, files: Sequence[Path]) -> Iterator[list[Any]]:
+    def prepare(file: Path) -> np.ndarray | str:
+        """Reduced as soon as it is read, so that a batch of large images is never in memory."""
+        try:
+            return classifier.preprocessor_.transform([read_image(file, scale=classifier.read_scale_)])[0]
+        except InputError as error:
+            return str(error).replace("image 0", str(file), 1)
+
+    problems: list[str] = []
+    for start in range(0, len(files), BATCH):
+        batch = files[start : start + BATCH]
+        images: list[Any] = list(in_threads(prepare, batch, classifier.n_jobs))
+        problems += [image for image in images if isinstance(image, str)]
+        if not problems:
+            for file, scores in zip(batch, classifier.preprocessed_scores(images), strict=True):
+                yield [str(file), classifier.classes_[scores.argmax()].item(), *scores.round(4).tolist()]
+    if problems:
+        raise InputError("\n  ".join([f"{len(problems)} of {len(files)} files cannot be used:", *problems]))

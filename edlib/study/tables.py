@@ -1,0 +1,53 @@
+"""Results as tables of text, ready to show."""
+
+import os
+import platform
+from importlib.metadata import version
+
+import pandas as pd
+from llvmlite.binding import get_host_cpu_name
+
+from edlib.data import Dataset
+from edlib.study.names import look
+from edlib.study.params import Params
+
+_PACKAGES = ("enriched-dictionary-learning", "numpy", "numba", "scipy", "scikit-learn", "opencv-python-headless")
+
+
+def percent(share: float, spread: float = float("nan")) -> str:
+    return f"{100 * share:.1f}" + ("" if pd.isna(spread) else f" ± {100 * spread:.1f}")
+
+
+def table2(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `Results.table2`, for reading."""
+    return pd.DataFrame(
+        {
+            "method": look(row.method).title,
+            "best K": "–" if pd.isna(row.best_k) else f"{row.best_k:.0f}",
+            "accuracy (%)": percent(row.accuracy, row.accuracy_sd),
+            "paper's accuracy (%)": percent(row.paper_accuracy),
+            "core-seconds": f"{row.seconds:.1f}",
+            "validated K": "–" if pd.isna(row.validated_k) else f"{row.validated_k:.0f}",
+            "accuracy there (%)": percent(row.validated_accuracy),
+            "paper's there (%)": percent(row.validated_paper_accuracy),
+        }
+        for row in rows.itertuples()
+    )
+
+
+def hardware() -> str:
+    return f"{os.cpu_count()} cores, {platform.machine()} ({get_host_cpu_name()}), {platform.system()}"
+
+
+def provenance(params: Params, datasets: list[Dataset]) -> pd.DataFrame:
+    """What a reader needs to get the same page again."""
+    values = params.model_dump(exclude={"seed", "datasets", "pages", "real_images"})
+    versions = (f"{name} {version(name)}" for name in _PACKAGES)
+    record = {
+        "parameters": "; ".join(f"{name}: {value}" for name, value in values.items() if value not in ([], {}, None)),
+        "seed": str(params.seed),
+        **{f"digest of {data.title}": data.digest[:32] for data in datasets},
+        "versions": ", ".join([f"Python {platform.python_version()}", *versions]),
+        "hardware": hardware(),
+    }
+    return pd.DataFrame(record.items(), columns=["record", "value"])

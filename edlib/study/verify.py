@@ -1,0 +1,48 @@
+"""`edlib verify`: compute one repeat afresh, and compare it with a report's results.csv."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from edlib.data import load_dataset
+from edlib.errors import InputError
+from edlib.study.cache import Cache
+from edlib.study.evaluation import Evaluator, draw_splits
+from edlib.study.params import load_params
+
+_SCORES = ["accuracy", "paper_accuracy", "balanced_accuracy"]
+
+
+def compare_repeat(
+    report: Path, dataset: str | None, repeat: int, methods: Sequence[str], n_jobs: int | None
+) -> tuple[str, list[str]]:
+    """A summary, and a line for each row that differs."""
+    params = load_params(report / "params.yaml")
+    if params.sweep:
+        raise InputError(f"{report} is a sweep. Run the combination that you want to check as a study of its own")
+    if repeat >= params.repeats:
+        raise InputError(f"--repeat: got {repeat}. Allowed: 0 to {params.repeats - 1}")
+    if not set(methods) <= set(params.methods):
+        raise InputError(f"--method: got {', '.join(methods)}. Allowed: {', '.join(params.methods)}")
+    data = load_dataset(dataset or ("hep2-sim" if "hep2-sim" in params.datasets else params.datasets[0]))
+    params = params.but(methods=list(methods or params.methods))
+    try:
+        stored = pd.read_csv(report / "results.csv", dtype={"k": "Int64", "data_digest": str})
+        stored = stored[(stored["repeat"] == repeat) & (stored["data_digest"] == data.digest[:12])]
+        stored = stored.loc[stored["method"].isin(params.methods), ["method", "k", *_SCORES]]
+    except (KeyError, ValueError) as error:
+        raise InputError(f"{report / 'results.csv'} is not as edlib wrote it: {error}") from None
+    if stored.empty:
+        raise InputError(f"{report / 'results.csv'} has no rows of repeat {repeat} for the images of {data.name}")
+
+    splits = [split for split in draw_splits(data, params) if split.repeat == repeat]
+    fresh = Evaluator(Cache(None), n_jobs, show_progress=True).run(data, params, splits).rows
+    both = stored.merge(fresh, "outer", on=["method", "k"], suffixes=("_stored", ""))
+    differences = [
+        f"  {row['method']}, k = {row['k']}: {score} {row[f'{score}_stored']:.6f} stored, {row[score]:.6f} now"
+        for _, row in both.iterrows()
+        for score in [s for s in _SCORES if not abs(row[s] - row[f"{s}_stored"]) < 1e-6][:1]
+    ]
+    agree = f"{len(both) - len(differences)} of {len(both)} rows agree"
+    return f"{data.title}, repeat {repeat}: {agree} with {report / 'results.csv'}", differences
