@@ -39,7 +39,7 @@ class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        method: str = "ed-m",
+        method: str = "ed-plus",
         *,
         scale: float | str = _DEFAULT.scale,
         descriptor: str = _DEFAULT.descriptor,

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from edlib.bag_of_words import BagOfWords, Channel
+from edlib.ed_plus import EDPlus
 from edlib.method import Method
 from edlib.options import Options
 from edlib.scspm import ScSPM
@@ -39,5 +40,6 @@ METHODS: dict[str, Method] = {
 }
 PAPER_METHODS = tuple(METHODS)
 METHODS |= {
+    "ed-plus": EDPlus(),
     "one-k": BagOfWords(one_k_many_times, "mean"),
 }

@@ -30,7 +30,7 @@ class Options(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    scale: Literal["auto"] | Annotated[Positive, Field(le=8)] = "auto"
+    scale: Literal["auto"] | Annotated[Positive, Field(le=4)] = "auto"
     descriptor: Literal["dense", "keypoint"] = "dense"
     patch_size: Whole = Field(default=16, ge=4, le=256)
     step: Whole = Field(default=8, ge=1, le=256)

@@ -19,7 +19,8 @@ def textures():
     """Simulated noise of three grains, close enough that methods make different mistakes."""
     rng = np.random.default_rng(0)
     kinds = np.arange(48) % 3
-    blurred = [cv2.GaussianBlur(rng.normal(size=(40, 48)), (0, 0), rng.uniform(1, 2.2) + 0.9 * k) for k in kinds]
+    grains = [(rng.uniform(1, 1.8) + 0.7 * kind, rng.uniform(1, 1.8)) for kind in kinds]
+    blurred = [cv2.GaussianBlur(rng.normal(size=(40, 48)), (0, 0), sigmaX=x, sigmaY=y) for x, y in grains]
     return Dataset(
         name="textures",
         title="Simulated textures",
@@ -31,9 +32,17 @@ def textures():
     )
 
 
+@pytest.fixture(scope="session")
+def write_images():
+    def write(data, folder):
+        for image, path in zip(data.images, data.paths, strict=True):
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            cv2.imencode(".png", image)[1].tofile(folder / path)
+        return folder
+
+    return write
+
+
 @pytest.fixture
-def texture_folder(textures, tmp_path):
-    for image, path in zip(textures.images, textures.paths, strict=True):
-        (tmp_path / "cells" / path).parent.mkdir(parents=True, exist_ok=True)
-        cv2.imwrite(str(tmp_path / "cells" / path), image)
-    return tmp_path / "cells"
+def texture_folder(textures, write_images, tmp_path):
+    return write_images(textures, tmp_path / "cells")

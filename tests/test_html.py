@@ -87,7 +87,7 @@ def test_maths_in_cells_and_outputs_but_not_in_code(cell):
 
 
 @pytest.mark.parametrize(
-    ("mode", "expected"), [(None, [False, False, False, True]), ("folded", [False] * 4), ("hidden", [])]
+    ("mode", "expected"), [(None, [False, True, False, False]), ("folded", [False] * 4), ("hidden", [])]
 )
 def test_folding(mode, expected):
     tags = ("parameters", "injected-parameters", "folded")

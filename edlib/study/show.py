@@ -3,6 +3,7 @@
 import base64
 import io
 import string
+import warnings
 from html import escape
 
 import matplotlib.pyplot as plt
@@ -19,7 +20,9 @@ _NO_MATHS = "tex2jax_ignore mathjax_ignore"
 def figure(fig: Figure, *, caption: str, alt: str) -> None:
     """Display `fig` and close it. `caption` and `alt` are plain text: no markdown, maths or `literal`."""
     drawn, png = io.BytesIO(), io.BytesIO()
-    fig.savefig(drawn, format="png", dpi=2 * PIXELS_PER_INCH, bbox_inches="tight", facecolor="white")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a class name in a script that the font lacks
+        fig.savefig(drawn, format="png", dpi=2 * PIXELS_PER_INCH, bbox_inches="tight", facecolor="white")
     plt.close(fig)
     image = _with_palette(Image.open(drawn).convert("RGB"))
     image.save(png, format="png", optimize=True)

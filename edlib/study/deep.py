@@ -1,0 +1,59 @@
+"""The deep baseline for ED+: frozen DINOv2-small features and an RBF SVM. It needs the `deep` extra."""
+
+import time
+from importlib import import_module
+from importlib.util import find_spec
+
+import cv2
+import numpy as np
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import StandardScaler
+
+from edlib import svm
+from edlib.data import Dataset, split_units
+from edlib.preprocess import Preprocessor
+from edlib.study.cache import Cache, fingerprint, key
+from edlib.study.results import Split
+
+MODEL = "facebook/dinov2-small"
+_SIDE, _MEAN, _SPREAD = 224, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # as the model was trained
+
+
+def installed() -> bool:
+    return bool(find_spec("torch") and find_spec("transformers"))
+
+
+def features(data: Dataset) -> tuple[np.ndarray, float]:
+    """Each image's class token and mean patch token, (n, 768), and the core-seconds that they took."""
+    cache, name = Cache.default(), key(fingerprint(__name__), data.digest)
+    if (entry := cache.get(name)) is None:
+        torch, transformers = import_module("torch"), import_module("transformers")
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        model, parts = transformers.AutoModel.from_pretrained(MODEL).eval(), []
+        images, start = Preprocessor(scale=1).fit_transform(data.images), time.process_time()
+        for first in range(0, len(images), 16):
+            # Stretched, not cropped as the model's own processor does: a crop would cut off part of the cell.
+            batch = np.array([np.atleast_3d(_square(image)) for image in images[first : first + 16]])
+            pixels = ((batch / 255 - _MEAN) / _SPREAD).transpose(0, 3, 1, 2).astype(np.float32)
+            with torch.inference_mode():
+                tokens = model(torch.from_numpy(pixels)).last_hidden_state.numpy()
+            parts.append(np.hstack([tokens[:, 0], tokens[:, 1:].mean(axis=1)]))
+        entry = {"features": np.vstack(parts), "seconds": np.array(time.process_time() - start)}
+        cache.put(name, entry)
+    return entry["features"], float(entry["seconds"])
+
+
+def predict(data: Dataset, X: np.ndarray, split: Split, inner_folds: int) -> np.ndarray:
+    """Classes for the split's test images. C is chosen as ED+'s is, on inner folds that keep groups whole."""
+    y = np.unique(data.labels, return_inverse=True)[1][split.train]
+    X = StandardScaler().fit(X[split.train]).transform(X)
+    kernel = rbf_kernel(X, X[split.train]).astype(np.float64)
+    folds = svm.inner_folds(y, split_units(data, split.kind)[split.train], inner_folds, split.seed)
+    machine = svm.train(kernel[split.train], y, svm.best_C(kernel[split.train], y, folds, None))
+    return machine.scores(kernel[split.test]).argmax(axis=1)
+
+
+def _square(image: np.ndarray) -> np.ndarray:
+    shrinking = min(image.shape[:2]) > _SIDE
+    return cv2.resize(image, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)

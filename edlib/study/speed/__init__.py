@@ -1,0 +1,1 @@
+"""The measurements of the speed notebook. The peers need the `peers` extra."""

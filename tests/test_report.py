@@ -1,0 +1,178 @@
+"""`edlib run`, papermill and the notebooks, for real."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import browser
+import nbformat
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from click.testing import CliRunner
+
+from edlib import InputError
+from edlib.cli import main
+from edlib.study import load_params
+from edlib.study.params import bundled
+from edlib.study.publish import publishing
+
+TINY = ["--set", "k_max=8", "--set", "k_points=[4, 8]", "--set", "repeats=2", "--set", "atoms=4"]
+needs_browser = pytest.mark.skipif(not browser.CHROMIUM, reason="needs Chromium")
+
+
+def command(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".edlib-lock"}
+
+
+@pytest.fixture(scope="module")
+def report(textures, write_images, tmp_path_factory):
+    """Every page of a study, for users' images with awkward names."""
+    root = tmp_path_factory.mktemp("report")
+    cells = write_images(textures, root / "my {cells} $é$")
+    names = {"fine": "<b>x</b>", "medium": "=1+1", "wide": r"$\bad{$ 细胞"}
+    rows = {"path": textures.paths, "label": [names[name] for name in textures.labels], "group": textures.groups}
+    pd.DataFrame(rows).to_csv(cells / "manifest.csv", index=False)
+    out = root / "out {0}"
+    out.mkdir()
+    (out / "notes.txt").write_text("mine")
+    pages = "--set", "methods=[ed-m, scspm, ed-plus]", "--set", "pages=[lesson, audit, speed, ed-plus]"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EDLIB_CACHE", str(root / "cache"))
+        patch.setenv("PYTHONPATH", str(without_extras(root)))
+        result = command("run", "demo", "--dataset", cells / "manifest.csv", "--out", out, *TINY, *pages)
+    assert result.exit_code == 0, result.output
+    assert result.stdout.strip() == str(out / "index.html")
+    return out
+
+
+def without_extras(root):
+    """Hide the optional packages from the notebooks, so that tests are quick and fetch no model."""
+    (root / "site").mkdir()
+    hidden = ["torch", "transformers", "faiss", "spams", "sklearnex", "superkmeans"]
+    (root / "site" / "sitecustomize.py").write_text(f"import sys; sys.modules.update(dict.fromkeys({hidden}))")
+    return root / "site"
+
+
+def test_a_report_has_its_files_and_keeps_the_users(report):
+    results = pd.read_csv(report / "results.csv")
+    assert list(results)[:8] == [
+        "dataset",
+        "method",
+        "k",
+        "repeat",
+        "accuracy",
+        "paper_accuracy",
+        "balanced_accuracy",
+        "seconds",
+    ]
+    assert len(results) == 2 * (2 + 1 + 1) and (results.seconds > 0).all() and set(results.split) == {"grouped"}
+    index = BeautifulSoup((report / "index.html").read_bytes(), "html.parser")
+    assert f"{100 * pd.read_csv(report / 'table2.csv').accuracy[0]:.1f} ±" in index.table.text
+    assert {page.stem for page in report.glob("*.html")} == {page.stem for page in report.glob("*.ipynb")}
+    assert (report / "fig1.png").read_bytes()[1:4] == b"PNG" and "<svg" in (report / "fig1.svg").read_text()
+    assert (report / "notes.txt").read_text() == "mine"
+    assert load_params(report / "params.yaml").points == (4, 8)
+
+
+def test_class_names_stay_text(report):
+    page = BeautifulSoup(next(report.glob("*-ed-m.html")).read_bytes(), "html.parser")
+    assert "<b>x</b>" in page.text and not page.find("b", string="x")
+
+
+@needs_browser
+def test_pages_in_a_browser(report):
+    users_dollars = re.compile(r"unrendered maths: .*(\\bad\{|\$é\$|\$$)")
+    assert [line for line in browser.problems(report) if not users_dollars.search(line)] == []
+
+
+def test_verify_passes_and_catches_a_changed_row(report, tmp_path):
+    assert "4 of 4 rows agree" in command("verify", report, "--repeat", 1).output
+    shutil.copy(report / "params.yaml", tmp_path)
+    results = pd.read_csv(report / "results.csv")
+    results.loc[0, "accuracy"] += 0.01
+    results.to_csv(tmp_path / "results.csv", index=False)
+    failed = command("verify", tmp_path)
+    assert failed.exit_code == 1 and "3 of 4 rows agree" in failed.output and "ed-m, k = 4" in failed.output
+
+
+def test_a_failed_notebook_names_the_cause_and_leaves_the_last_report(report, texture_folder, tmp_path, monkeypatch):
+    (tmp_path / "notebooks").mkdir()
+    broken = nbformat.read(bundled("notebooks") / "2-dataset.ipynb", 4)
+    broken.cells[1].source, broken.metadata.kernelspec.name = "1 / 0", "no-such-kernel"
+    nbformat.write(broken, tmp_path / "notebooks" / "2-dataset.ipynb")
+    monkeypatch.setattr("edlib.study.execute.bundled", lambda name: tmp_path / name)
+    before = contents(report)
+    failed = command("run", "demo", "--dataset", texture_folder, "--out", report, *TINY)
+    assert failed.exit_code == 1 and "2-dataset failed" in failed.output and "ZeroDivisionError" in failed.output
+    assert contents(report) == before
+
+
+def test_a_sweep(texture_folder, tmp_path):
+    sweep = "--set", "sweep={C: [0.001, 100]}"
+    result = command("run", "sweep", "--dataset", texture_folder, "--out", tmp_path / "out", *TINY, *sweep)
+    assert result.exit_code == 0, result.output
+    table = pd.read_csv(tmp_path / "out" / "table2.csv")
+    assert table[["run", "C", "method"]].values.tolist()[1:3] == [[1, 0.001, "ed-m"], [2, 100, "kmeans++"]]
+    assert table.accuracy[1] != table.accuracy[3]
+    assert not browser.CHROMIUM or browser.problems(tmp_path / "out") == []
+
+
+def test_plain_papermill_runs_at_the_same_time_share_the_cache(texture_folder, tmp_path):
+    def start(name, *extra):
+        settings = "-p", "dataset", texture_folder, "-p", "k_max", "8", "-p", "k_points", "[4, 8]", *extra
+        arguments = [sys.executable, "-m", "papermill", bundled("notebooks") / "3-method.ipynb", tmp_path / name]
+        path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+        return subprocess.Popen([*arguments, *settings], stderr=subprocess.PIPE, env=os.environ | {"PATH": path})
+
+    runs = [start("a.ipynb"), start("b.ipynb"), start("c.ipynb", "-p", "metod", "ed-c")]
+    errors = [run.communicate()[1].decode() for run in runs]
+    assert [run.returncode for run in runs] == [0, 0, 1], errors
+    assert "did you mean methods" in errors[2]
+    said = [
+        [s for s in (tmp_path / name).read_text().splitlines() if "ED-M reaches" in s]
+        for name in ("a.ipynb", "b.ipynb")
+    ]
+    assert said[0] == said[1] != []
+
+
+def test_a_bad_parameter_stops_before_any_work(tmp_path, own_cache):
+    failed = command("run", "paper", "--set", "repeets=2", "--out", tmp_path / "out")
+    assert failed.exit_code == 1 and "did you mean repeats" in failed.output
+    assert not (tmp_path / "out").exists() and not list(own_cache.iterdir())
+
+
+def test_publishing_replaces_and_removes_only_its_own_unedited_files(tmp_path):
+    def publish(*names):
+        with publishing(tmp_path, names) as draft:
+            for name in names:
+                (draft / name).write_text(f"{name} of {len(names)}")
+
+    publish("index.html", "old.html", "edited.html")
+    (tmp_path / "edited.html").write_text("my notes")
+    (tmp_path / "results.csv").write_text("my results")
+    for name in ("edited.html", "results.csv"):
+        with pytest.raises(InputError, match=name):
+            publish("index.html", name)
+    publish("index.html")
+    kept = {name: text for name, text in contents(tmp_path).items() if not name.startswith(".")}
+    assert kept == {"index.html": b"index.html of 1", "edited.html": b"my notes", "results.csv": b"my results"}
+    with publishing(tmp_path, []), pytest.raises(InputError, match="another run"):
+        publish("index.html")
+
+
+def test_help_imports_nothing_heavy():
+    program = "import sys, edlib.cli; print(sorted({'numpy', 'sklearn', 'numba'} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_notebook_sources_have_no_outputs():
+    notebooks = [json.loads(path.read_bytes()) for path in bundled("notebooks").glob("*.ipynb")]
+    assert len(notebooks) == 8 and not any(cell.get("outputs") for book in notebooks for cell in book["cells"])

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from edlib.study.cache import Cache
+from edlib.study.claims import claims, in_paper_points, verdict
+from edlib.study.evaluation import Evaluator
+from edlib.study.params import Params
+from edlib.study.statistics import Estimate, estimate, overlap
+
+
+def test_without_overlap_it_is_students_t():
+    values = np.random.default_rng(0).normal(1, 2, 12)
+    test, ours = stats.ttest_1samp(values, 0), estimate(values, 0)
+    assert (ours.low, ours.high, ours.p) == pytest.approx((*test.confidence_interval(), test.pvalue))
+
+
+def test_the_correction_worked_on_paper():
+    # s² = 1, so the error is √(1/3 + 1); t for 2 degrees of freedom is 4.303
+    assert estimate(np.array([1, 2, 3]), 1).high == pytest.approx(2 + 4.303 * (4 / 3) ** 0.5, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [(1, 9, "reproduced"), (9, 12, "reproduced"), (1, 5, "smaller"), (-1, 9, "not reproduced")],
+)
+def test_verdicts(low, high, expected):
+    assert verdict(Estimate((low + high) / 2, low, high, 0.5, 1, 2), 8.5) == expected
+
+
+def test_seven_ordinary_points_are_two_of_the_papers_on_seven_classes():
+    assert in_paper_points(Estimate(7, 0, 14, 0.5, 1, 2), 7)[:3] == (2, 0, 4)
+
+
+def test_claims_follow_the_predictions(textures):
+    results = Evaluator(Cache(None)).run(textures, Params(k_max=6, k_points=[3, 6], repeats=4, folds=3, atoms=4))
+    assert overlap(results) == pytest.approx(0.5)
+    for trial in results.trials:
+        trial.predicted[:] = trial.truth if trial.method == "ed-m" else 0
+    found = claims(results).set_index("claim").verdict
+    assert found["ED-M beats k-means++"] == found["ED-M's mean curve is highest at every K"] == "reproduced"
+    assert found["ED-C beats ED-MRS"] == "not reproduced"
