@@ -13,36 +13,32 @@ KINDS = {
     "hue": "colour without brightness, so the same under a dimmer lamp (colour images only)",
     "contrast": "brightness and colour relative to the image's own mean and spread",
     "texture": "slope and curvature of brightness at three scales, whatever their strength",
+    "grain": "slope and curvature of brightness at the two finest scales, with their strength",
     "size": "sizes of the image and of its main blob, and the share that the blob fills",
-    "levels": "how much of the image is darker than each of eight thresholds",
 }
-MEASURES = ("size", "levels")  # the kinds that describe the whole image, not points
-POINTS_PER_ZONE = 500
+POINTS_PER_ZONE = 1000
 _SCALES = (0.7, 1.4, 2.8)
-_OPPONENTS = np.array(
-    [[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]]
-)  # light, red − green, yellow − blue
+_OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]])  # light, red − green, yellow − blue
 
 
 def describe(image: np.ndarray) -> dict[str, np.ndarray]:
     """Describe a uint8 image, (h, w) or (h, w, 3).
 
-    Each of MEASURES is a float32 vector. Each other kind is (points, d) uint8, and "zone" and "pixel" say
-    where the points are: an index in ZONES, and one in the flattened image.
+    "size" is a float32 vector. Each other kind is (points, d) uint8, and "zone" and "pixel" say where
+    the points are: an index in ZONES, and one in the flattened image.
 
     >>> describe(np.zeros((4, 5), np.uint8))["texture"].shape
     (20, 9)
     """
     image = np.ascontiguousarray(image)
     grey = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    blob, light = main_blob(grey), log_intensity(grey)
+    blob = main_blob(grey)
     zones = zone_map(blob).ravel()
     pixels = _sample(zones)
-    local = {**_colours(image, pixels), "texture": _texture(light, pixels)}
+    local = _colours(image, pixels) | _textures(log_intensity(grey), pixels)
     return {
         **{kind: np.clip(np.rint(128 + values), 0, 255).astype(np.uint8) for kind, values in local.items()},
         "size": _sizes(blob),
-        "levels": _levels(light, pixels),
         "zone": zones[pixels],
         "pixel": pixels.astype(np.min_scalar_type(grey.size)),
     }
@@ -68,8 +64,8 @@ def _colours(image: np.ndarray, pixels: np.ndarray) -> dict[str, np.ndarray]:
     return kinds | {"hue": 200 * values[:, 1:]} if planes == 3 else kinds
 
 
-def _texture(light: np.ndarray, pixels: np.ndarray) -> np.ndarray:
-    """At each scale, the gradient's length and the Hessian's two eigenvalues; all scaled to one length."""
+def _textures(light: np.ndarray, pixels: np.ndarray) -> dict[str, np.ndarray]:
+    """From the gradient's length and the Hessian's two eigenvalues at each scale."""
     row = light.shape[1] + 2
     at = pixels + 2 * (pixels // light.shape[1]) + row + 1  # the same pixels, once there is a border
     columns = []
@@ -82,7 +78,10 @@ def _texture(light: np.ndarray, pixels: np.ndarray) -> np.ndarray:
         slope = np.hypot(right - left, down - up) / 2
         columns += [sigma * slope, sigma**2 * (mean + gap), sigma**2 * (mean - gap)]
     jets = np.stack(columns, axis=1)
-    return 120 * jets / (np.linalg.norm(jets, axis=1, keepdims=True) + 0.002)
+    return {
+        "texture": 120 * jets / (np.linalg.norm(jets, axis=1, keepdims=True) + 0.002),
+        "grain": 40 * np.sign(jets[:, :6]) * np.log1p(np.abs(jets[:, :6]) / 0.004),
+    }
 
 
 def _sizes(blob: np.ndarray) -> np.ndarray:
@@ -91,11 +90,3 @@ def _sizes(blob: np.ndarray) -> np.ndarray:
     spread = np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]) / area
     axes = np.linalg.eigvalsh(spread) + 0.1
     return np.hstack([np.log([blob.size, *sorted(blob.shape), area, *axes, share]), share], dtype=np.float32)
-
-
-def _levels(light: np.ndarray, pixels: np.ndarray) -> np.ndarray:
-    """The area under each threshold, as a share and in pixels. The thresholds span the image's own range."""
-    smooth = blur(light, 1.5).ravel()
-    low, high = np.quantile(smooth[pixels], [0.02, 0.98]) - 1e-4  # in a flat image, rounding is not darker
-    darker = np.array([np.count_nonzero(smooth < level) for level in np.linspace(low, high, 10)[1:-1]])
-    return np.hstack([np.sqrt(darker / smooth.size), np.log(darker + 30)], dtype=np.float32)

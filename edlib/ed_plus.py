@@ -2,8 +2,8 @@
 
     kernel = exp(−Σ weight × distance), summed over channels
 
-A channel is one kind of descriptor in one zone, with ED-M's χ² distance over the dictionary sizes KS, or one
-vector of measures, with the Euclidean distance. The weights are learnt from the training images.
+A channel is one kind of descriptor in one zone, with ED-M's χ² distance over the dictionary sizes KS, or the
+vector of sizes, with the Euclidean distance. The weights are learnt from the training images.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 from edlib import appearance, svm
-from edlib.appearance import KINDS, MEASURES
+from edlib.appearance import KINDS
 from edlib.chi2 import chi2_distance
 from edlib.compiled import in_threads
 from edlib.histograms import Bags, frequencies
@@ -27,12 +27,12 @@ from edlib.zones import ZONES
 
 __all__ = ["KINDS", "KS", "REGIONS", "EDPlus", "ablation", "evidence_map"]
 
-KS = (16, 32, 64, 128, 256)
+KS = (32, 64, 128, 256, 512)
 REGIONS = (*ZONES, "all")  # each kind of local descriptor has one channel for each
 _CS = (3.0, 10.0, 30.0)
-_DICTIONARY_POINTS = 200_000
+_DICTIONARY_POINTS = 300_000
 _WEIGHING_IMAGES = 1000  # learning the weights holds a matrix for each channel, so it sees no more than these
-_STEPS, _STEP_SIZE, _RIDGE, _CONFIDENCE = 6, 0.3, 0.1, 6
+_STEPS, _STEP_SIZE, _RIDGE, _CONFIDENCE = 8, 0.3, 0.1, 6
 _BATCH = 128
 
 
@@ -49,15 +49,11 @@ class EDPlus(Method):
         model = _train(_encode(codebooks, described, training.n_jobs), training)
         return model | {f"{kind}_codebook": codebook for kind, codebook in codebooks.items()}
 
-    def scores(
-        self, model: Arrays, described: Sequence[Arrays], options: Options, n_jobs: int | None
-    ) -> np.ndarray:
+    def scores(self, model: Arrays, described: Sequence[Arrays], options: Options, n_jobs: int | None) -> np.ndarray:
         return _scores(model, _encode(_part(model, "codebook"), described, n_jobs), n_jobs)
 
 
-def ablation(
-    train: Sequence[Arrays], test: Sequence[Arrays], training: Training
-) -> Iterator[tuple[str, np.ndarray]]:
+def ablation(train: Sequence[Arrays], test: Sequence[Arrays], training: Training) -> Iterator[tuple[str, np.ndarray]]:
     """Yield a name and the classes predicted for `test`: "all", then "only <kind>" and "without <kind>".
 
     The dictionaries are learnt once; the weights, C and the SVM anew each time. "all" is `EDPlus` itself.
@@ -72,13 +68,11 @@ def ablation(
         yield name, _scores(model, unknown, training.n_jobs).argmax(axis=1)
 
 
-def evidence_map(
-    model: Arrays, image: np.ndarray, *, tiles: int = 16, n_jobs: int | None = None
-) -> np.ndarray:
+def evidence_map(model: Arrays, image: np.ndarray, *, tiles: int = 16, n_jobs: int | None = None) -> np.ndarray:
     """(h, w) for a preprocessed image: how far each region favours the predicted class over the runner-up.
 
     The value is the fall in the SVM's margin between the two when the points in one of `tiles` × `tiles`
-    regions go uncounted. MEASURES belong to no region, so their part in the decision is not shown.
+    regions go uncounted. The sizes belong to no region, so their part in the decision is not shown.
     """
     whole = appearance.describe(image)
     height, width = image.shape[:2]
@@ -86,7 +80,7 @@ def evidence_map(
     y, x = np.divmod(whole["pixel"].astype(np.int64), width)
     tile_of = (2 * y + 1) * rows // (2 * height) * columns + (2 * x + 1) * columns // (2 * width)
     described = [whole] + [
-        {key: value if key in MEASURES else value[tile_of != tile] for key, value in whole.items()}
+        {key: value if key == "size" else value[tile_of != tile] for key, value in whole.items()}
         for tile in range(rows * columns)
     ]
     features = _encode(_part(model, "codebook"), described, n_jobs)
@@ -106,13 +100,13 @@ def _machine(model: Arrays) -> svm.Machine:
 
 
 def _learn_codebooks(described: Sequence[Arrays], training: Training) -> Arrays:
-    """For a local kind, the words of every k in KS, stacked. For measures, their means and spreads."""
+    """For a local kind, the words of every k in KS, stacked. For the sizes, their means and spreads."""
     stride = 1 + sum(len(image["zone"]) for image in described) // _DICTIONARY_POINTS
 
     def learn(kind: str) -> np.ndarray:
-        if kind in MEASURES:
+        if kind == "size":
             values = np.array([image[kind] for image in described], np.float64)
-            # The floor keeps a measure that hardly varies, like the side of a fixed crop, from mattering.
+            # The floor keeps a size that hardly varies, like the side of a fixed crop, from mattering.
             return np.array([values.mean(axis=0), np.maximum(values.std(axis=0), 0.05)])
         points = shuffled([image[kind][::stride] for image in described], training.seed)
         return np.vstack([learn_words(points, k, [training.seed]) for k in KS])
@@ -123,11 +117,11 @@ def _learn_codebooks(described: Sequence[Arrays], training: Training) -> Arrays:
 
 
 def _encode(codebooks: Arrays, described: Sequence[Arrays], n_jobs: int | None) -> Arrays:
-    """For a local kind, (images, zones, words) counts. For measures, (images, d) standard scores."""
+    """For a local kind, (images, zones, words) counts. For the sizes, (images, d) standard scores."""
 
     def encode(kind: str, batch: Sequence[Arrays]) -> np.ndarray:
         codebook = codebooks[kind]
-        if kind in MEASURES:
+        if kind == "size":
             return (np.array([image[kind] for image in batch]) - codebook[0]) / codebook[1]
         bags = Bags([image[kind][image["zone"] == zone] for image in batch for zone in range(len(ZONES))])
         counts = [bags.histograms(words) for words in np.split(codebook, np.cumsum(KS)[:-1])]
@@ -148,7 +142,7 @@ def _histograms(counts: np.ndarray) -> Iterator[np.ndarray]:
 
 def _kernel(weights: Arrays, X: Arrays, Y: Arrays | None, n_jobs: int | None) -> np.ndarray:
     """Between the images of two sets of features, or of X with itself."""
-    local = [kind for kind in weights if kind not in MEASURES]
+    local = [kind for kind in weights if kind != "size"]
 
     def weighted(features: Arrays) -> Iterator[np.ndarray]:
         for kind in local:  # χ² grows in proportion to its histograms, so one pass sums all the channels
@@ -157,9 +151,8 @@ def _kernel(weights: Arrays, X: Arrays, Y: Arrays | None, n_jobs: int | None) ->
 
     with stage("kernel"):
         distance = chi2_distance(weighted(X), Y and weighted(Y), n_jobs=n_jobs) if local else np.zeros(())
-        for kind in weights:
-            if kind in MEASURES:
-                distance = distance + cdist(weights[kind] * X[kind], weights[kind] * (Y or X)[kind])
+        if "size" in weights:
+            distance = distance + cdist(weights["size"] * X["size"], weights["size"] * (Y or X)["size"])
         return np.exp(np.negative(distance, out=distance), out=distance)
 
 
@@ -192,7 +185,7 @@ def _channel_weights(features: Arrays, training: Training) -> Arrays:
     chosen = np.sort(np.random.default_rng(training.seed).permutation(len(training.y))[:_WEIGHING_IMAGES])
     held_out = [np.flatnonzero(np.isin(chosen, held)) for _, held in training.folds]
     held_out = [held for held in held_out if len(held)]
-    sizes = np.array([1 if kind in MEASURES else len(REGIONS) for kind in features])
+    sizes = np.array([1 if kind == "size" else len(REGIONS) for kind in features])
     distances = np.empty((sizes.sum(), len(chosen), len(chosen)), np.float32)
     for channel, distance in enumerate(_channel_distances(features, chosen, training.n_jobs)):
         distances[channel] = distance
@@ -209,15 +202,13 @@ def _channel_weights(features: Arrays, training: Training) -> Arrays:
 
 def _channel_distances(features: Arrays, chosen: np.ndarray, n_jobs: int | None) -> Iterator[np.ndarray]:
     for kind, values in features.items():
-        if kind in MEASURES:
+        if kind == "size":
             yield cdist(values[chosen], values[chosen])
         else:
             yield from (chi2_distance([region], n_jobs=n_jobs) for region in _histograms(values[chosen]))
 
 
-def _loss_gradient(
-    weights: np.ndarray, distances: np.ndarray, y: np.ndarray, held_out: list[np.ndarray]
-) -> np.ndarray:
+def _loss_gradient(weights: np.ndarray, distances: np.ndarray, y: np.ndarray, held_out: list[np.ndarray]) -> np.ndarray:
     """By each log weight, the gradient of the cross-entropy of kernel ridge regression on held-out folds.
 
     Ridge regression stands in for the SVM because one matrix inverse gives its errors on every fold:
