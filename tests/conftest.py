@@ -7,13 +7,6 @@ from edlib.data import Dataset
 CLASSES = ("fine", "medium", "wide")
 
 
-@pytest.fixture(autouse=True)
-def own_cache(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("cache")
-    monkeypatch.setenv("EDLIB_CACHE", str(folder))
-    return folder
-
-
 @pytest.fixture(scope="session")
 def textures():
     """Simulated noise of three grains, close enough that methods make different mistakes."""

@@ -107,14 +107,14 @@ CHANGES |= {"atoms": 3, "sparsity": 0.7, "scspm_samples": 5, "scspm_C": 0.01, "s
 
 def test_no_change_of_parameter_image_or_label_gets_a_stale_result(textures):
     cache, start = Cache.default(), SMALL.but(repeats=1, methods=["pooled", "ed-mrs", "scspm"])
-    before = rows(textures, start, cache)
+    rows(textures, start, cache)
     cases = [(textures, start.but(**{name: value})) for name, value in CHANGES.items()]
     cases += [(replace(textures, images=[i.T for i in textures.images]), start)]
     cases += [(replace(textures, labels=np.random.default_rng(0).permutation(textures.labels)), start)]
     for data, params in cases:
-        after = rows(data, params, cache)
-        pd.testing.assert_frame_equal(after, rows(data, params))
-        assert not after.equals(before), set(map(str, params)) - set(map(str, start))
+        entries = len(cache.files())
+        pd.testing.assert_frame_equal(rows(data, params, cache), rows(data, params))
+        assert len(cache.files()) > entries, set(map(str, params)) - set(map(str, start))
 
 
 def test_a_change_of_code_changes_the_keys_but_a_comment_does_not(tmp_path, monkeypatch):

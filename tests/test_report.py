@@ -56,7 +56,7 @@ def report(textures, write_images, tmp_path_factory):
 def without_extras(root):
     """Hide the optional packages from the notebooks, so that tests are quick and fetch no model."""
     (root / "site").mkdir()
-    hidden = ["torch", "transformers", "faiss", "spams", "sklearnex", "superkmeans"]
+    hidden = ["transformers", "faiss", "spams", "sklearnex", "superkmeans"]
     (root / "site" / "sitecustomize.py").write_text(f"import sys; sys.modules.update(dict.fromkeys({hidden}))")
     return root / "site"
 
