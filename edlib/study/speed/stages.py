@@ -79,7 +79,9 @@ def shares_of_peak(descriptors: np.ndarray, H: np.ndarray, n_atoms: int, sparsit
                 _rate(lambda: _only_divide(ones[0].copy(), steps // 100), square * steps / 100),
             ),
             "lasso (float32 multiply-adds, at least)": (
-                _rate(lambda: sparse_codes(X, atoms, gram, sparsity), n_atoms * (X.size + (used * (used + 1) / 2).sum())),
+                _rate(
+                    lambda: sparse_codes(X, atoms, gram, sparsity), n_atoms * (X.size + (used * (used + 1) / 2).sum())
+                ),
                 _rate(lambda: ones @ ones, square**3),
             ),
         }
