@@ -113,6 +113,8 @@ def predict(model: Path, images: tuple[Path, ...], out: Path, jobs: int | None) 
     refuse_to_replace(out, unless_it_holds=b"path,label,score_", kind="a file of predictions")
     classifier = load_model(model).set_params(n_jobs=jobs)
     files, left_out = find_images(images)
+    if not files:
+        raise InputError(f"{', '.join(map(str, images))}: no PNG, JPEG, BMP or TIFF images to label")
     predict_files(classifier, files, out)
     skipped = f"; {len(left_out):,} masks, hidden or other files left out" if left_out else ""
     click.echo(f"{out}: {len(files):,} labelled{skipped}")

@@ -46,7 +46,7 @@ def learn_words(
     sample = points.rows[rng.choice(n, min(n, _SEEDING_POINTS_PER_CENTER * share), replace=False)]
     centers = sample[np.arange(k) % len(sample)] if init == "uniform" else _spread_seeds(sample, rng.random(k))
     first_tile = rng.integers(len(points.tiles))
-    _lloyd(points.rows, points.tiles, points.norms, centers, first_tile, _POINTS_PER_CENTER * share // WIDTH)
+    lloyd(points.rows, points.tiles, points.norms, centers, first_tile, _POINTS_PER_CENTER * share // WIDTH)
     return centers
 
 
@@ -70,7 +70,7 @@ def _spread_seeds(sample: np.ndarray, draws: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _lloyd(
+def lloyd(
     rows: np.ndarray, tiles: np.ndarray, norms: np.ndarray, centers: np.ndarray, at: int, steps: np.ndarray
 ) -> None:
     """In each step, move `centers` to the means of their points among the next `steps[i]` tiles."""

@@ -23,9 +23,9 @@ def _rows(classifier: EnrichedDictionaryClassifier, files: Sequence[Path]) -> It
     def prepare(file: Path) -> np.ndarray | str:
         """Reduced as soon as it is read, so that a batch of large images is never in memory."""
         try:
-            return classifier.preprocessor_.transform([read_image(file, scale=classifier.read_scale_)])[0]
+            return classifier.preprocessor_.transform([read_image(file, scale=classifier.read_scale_)], [file])[0]
         except InputError as error:
-            return str(error).replace("image 0", str(file), 1)
+            return str(error)
 
     problems: list[str] = []
     for start in range(0, len(files), BATCH):

@@ -1,7 +1,7 @@
 """Bring the images of a dataset to one size scale, one 8-bit intensity scale and one colour form."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Any, Self
 
@@ -19,6 +19,7 @@ MAX_SCALE = 4
 CHANNELS = ("red", "green", "blue")
 # JPEG leaks some of a one-channel signal into the other two, so "empty" cannot mean zero.
 EMPTY_CHANNEL_SHARE = 0.25
+OUTLIER = 8  # times the brightest part of the median image
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):
@@ -68,13 +69,14 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         }
         return self
 
-    def transform(self, images: Iterable[ArrayLike]) -> list[np.ndarray]:
-        """Return uint8 images, all (h, w) or all (h, w, 3)."""
+    def transform(self, images: Iterable[ArrayLike], names: Sequence[object] = ()) -> list[np.ndarray]:
+        """Return uint8 images, all (h, w) or all (h, w, 3). An error calls an image by its entry in `names`."""
         check_is_fitted(self)
         scale, levels, channel = (self.settings_[key] for key in ("scale", "levels", "channel"))
         result = []
         for index, image in enumerate(_check_images(images)):
-            black, white = levels.get(_kind(image)) or _unseen_levels(image, levels, f"image {index}")
+            name = str(names[index]) if names else f"image {index}"
+            black, white = levels.get(_kind(image)) or _unseen_levels(image, levels, name)
             # Resizing comes last, so that copies of another bit depth round in the same way.
             result.append(_rescale(_select(_to_8_bits(image, black, white), channel), scale))
         return result
@@ -147,9 +149,12 @@ def _auto_scale(images: list[np.ndarray]) -> float:
 
 
 def _levels(images: list[np.ndarray]) -> list[float]:
-    """Black and white for images of one type. White is the next power of two above every pixel."""
+    """Black and white for images of one type. White is the next power of two above every sound pixel."""
     kind = _kind(images[0])
     high = max(float(image.max()) for image in images)
+    if kind != "uint8":  # hot pixels or a speck of debris must not squeeze every image into a few levels
+        usual = float(np.median([_brightest_block(image) for image in images]))
+        high = min(high, OUTLIER * usual) if usual > 0 else high
     low = 0.0 if kind.startswith("uint") else min(float(image.min()) for image in images)
     peak = max(high, -low)
     white = 1.0 if kind == "float" and peak == 1 else math.ldexp(1, math.frexp(peak)[1])
@@ -157,6 +162,14 @@ def _levels(images: list[np.ndarray]) -> list[float]:
         white = float(np.iinfo(kind).max + 1)
     # Background subtraction leaves slightly negative noise; only truly signed data moves black.
     return [-white if low < -white / 8 else 0.0, white]
+
+
+def _brightest_block(image: np.ndarray) -> float:
+    """The highest value that a whole 2×2 block of pixels reaches."""
+    if min(image.shape[:2]) < 2:
+        return float(image.max())
+    pairs = np.minimum(image[:-1], image[1:])
+    return float(np.minimum(pairs[:, :-1], pairs[:, 1:]).max())
 
 
 def _unseen_levels(image: np.ndarray, levels: dict[str, list[float]], name: str) -> list[float]:
@@ -203,7 +216,13 @@ def _channel(images: list[np.ndarray], levels: dict[str, list[float]]) -> str:
     if not contrast.any():
         return "grey"
     _, second, first = np.sort(contrast)
-    return CHANNELS[contrast.argmax()] if second < EMPTY_CHANNEL_SHARE * first else "colour"
+    if second >= EMPTY_CHANNEL_SHARE * first:
+        return "colour"
+    # A second stain may be a few spots in a few images, which add next to nothing to the contrast.
+    coloured = (_to_8_bits(image, *levels[_kind(image)]) for image in images if image.ndim == 3)
+    spans = np.max([[np.ptp(image[..., channel]) for channel in range(3)] for image in coloured], axis=0)
+    main = int(contrast.argmax())
+    return CHANNELS[main] if np.delete(spans, main).max() < EMPTY_CHANNEL_SHARE * spans[main] else "colour"
 
 
 def _select(image: np.ndarray, channel: str) -> np.ndarray:

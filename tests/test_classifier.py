@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import cv2
@@ -125,6 +126,13 @@ def test_fit_leaves_a_given_test_part_alone(texture_folder, tmp_path):
     assert np.array_equal(*words)
 
 
+def test_fit_says_when_test_images_are_copies(texture_folder, tmp_path):
+    for side in ("train", "test"):
+        shutil.copytree(texture_folder, tmp_path / "leaky" / side)
+    fitted = command("fit", tmp_path / "leaky", "--model", tmp_path / "m", "--set", "method=kmeans", "--set", "k_max=5")
+    assert "48 of them are copies" in fitted.output
+
+
 def test_predict_names_every_bad_file_and_overwrites_nothing(texture_folder, tmp_path):
     model, out = STORED / "ed-m.format-1.model", tmp_path / "out.csv"
     out.write_text("path,label\nmine.png,a\n")
@@ -133,6 +141,8 @@ def test_predict_names_every_bad_file_and_overwrites_nothing(texture_folder, tmp
     out.unlink()
     command("predict", model, texture_folder, "--out", out)
     before = out.read_bytes()
+    (tmp_path / "empty").mkdir()
+    assert command("predict", model, tmp_path / "empty", "--out", out).exit_code == 1
     for name in ("a.png", "z.jpg"):
         (texture_folder / name).write_bytes(b"not an image")
     failed = command("predict", model, texture_folder, "--out", out)

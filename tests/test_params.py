@@ -49,7 +49,8 @@ def test_files_as_editors_save_them(tmp_path, encoding):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("C: 1\nC: 2", "given twice"), ("a: [1", "not valid YAML"), ("C=1", "key: value")]
+    ("text", "cause"),
+    [("C: 1\nC: 2", "given twice"), ("a: [1", "not valid YAML"), ("C=1", "key: value"), ("", "key: value")],
 )
 def test_bad_files_are_named(tmp_path, text, cause):
     (tmp_path / "p.yaml").write_text(text)
@@ -65,5 +66,7 @@ def test_a_sweep_is_a_product_and_set_overrides_it():
 def test_papermills_text_is_read_as_yaml_and_its_typos_are_caught():
     params = notebook_params({"params": "demo", "dataset": "2024", "k_points": "[10, 20]", "repeats": None, "x": 1})
     assert (params.datasets, params.points, params.repeats) == (["2024"], (10, 20), 3)
+    both = {"params": "demo", "method": "ed-m", "methods": "kmeans", "In": ["# Parameters\nmethods = 'kmeans'"]}
+    assert notebook_params(both).methods == ["kmeans"]
     with pytest.raises(InputError, match="kmax: no such parameter"):
         notebook_params({"params": "demo", "kmax": 5, "In": ["", "# Parameters\nkmax = 5\n"]})

@@ -132,3 +132,24 @@ def test_to_grey8():
     assert np.array_equal(to_grey8(colour), cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY))
     assert np.array_equal(to_grey8(COPIES["12-bit"](colour)), to_grey8(colour))
     assert not to_grey8(np.zeros((3, 3))).any()
+
+
+def test_a_few_spots_of_a_second_stain_are_kept():
+    nucleus = np.zeros((96, 96, 3), np.uint8)
+    nucleus[20:70, 20:70, 2] = 220
+    spotted = nucleus.copy()
+    spotted[41:43, 41:43, 0] = 255
+    assert Preprocessor().fit([nucleus] * 9).settings_["channel"] == "blue"
+    assert Preprocessor().fit([nucleus] * 9 + [spotted]).settings_["channel"] == "colour"
+
+
+def test_hot_pixels_and_debris_do_not_set_the_white_level():
+    images = np.random.default_rng(0).integers(100, 700, (9, 32, 32)).astype(np.uint16)
+    images[:, 5, 5] = images[0, 10:20, 10:20] = 65535
+    assert Preprocessor().fit(list(images)).settings_["levels"] == {"uint16": [0, 8192]}
+
+
+def test_an_unknown_bit_depth_is_refused_by_name():
+    preprocessor = Preprocessor().fit([np.full((4, 4), 200, np.uint8)])
+    with pytest.raises(InputError, match=r"a/stray\.tif has uint16"):
+        preprocessor.transform([np.full((4, 4), 1001, np.uint16)], ["a/stray.tif"])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -6,7 +8,7 @@ from edlib.study.cache import Cache
 from edlib.study.claims import claims, in_paper_points, verdict
 from edlib.study.evaluation import Evaluator
 from edlib.study.params import Params
-from edlib.study.statistics import Estimate, estimate, overlap
+from edlib.study.statistics import Estimate, estimate, interval, overlap
 
 
 def test_without_overlap_it_is_students_t():
@@ -40,3 +42,16 @@ def test_claims_follow_the_predictions(textures):
     found = claims(results).set_index("claim").verdict
     assert found["ED-M beats k-means++"] == found["ED-M's mean curve is highest at every K"] == "reproduced"
     assert found["ED-C beats ED-MRS"] == "not reproduced"
+
+
+def test_on_a_fixed_split_repeats_do_not_shrink_the_interval(textures):
+    data = replace(textures, split=np.repeat(["train", "test"], 24), default_split="fixed")
+    results = Evaluator(Cache(None)).run(data, Params(methods=["kmeans"], k_max=3, repeats=1))
+    by_group = np.array([0.0, 10, 20, 50])
+    expected = stats.ttest_1samp(by_group, 0).confidence_interval()
+    for repeats in (1, 30):
+        assert interval(results, [np.repeat(by_group, 6)] * repeats)[1:3] == pytest.approx(expected)
+
+
+def test_one_split_gives_no_verdict():
+    assert verdict(estimate(np.array([5.0]), 1)) == "not testable here"

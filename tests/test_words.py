@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -129,3 +131,15 @@ def test_a_dense_descriptor_sees_only_its_own_patch():
     patches = edlib.DenseSIFT().extract([image])[0]
     assert patches["descriptors"].any(axis=1).tolist() == [False] * 6 + [True] * 3
     np.testing.assert_allclose(patches["places"][-1], [0.9, 0.5])
+
+
+def test_an_edit_to_an_inner_loop_recompiles_its_callers_in_other_files(tmp_path):
+    (tmp_path / "edlib").mkdir()
+    shutil.copy(Path(edlib.__file__).with_name("compiled.py"), tmp_path / "edlib")
+    (tmp_path / "edlib" / "__init__.py").touch()
+    start = "from edlib.compiled import compiled\n"
+    (tmp_path / "edlib" / "outer.py").write_text(f"{start}from edlib.inner import f\n@compiled\ndef g(): return f()")
+    for value in ("1", "22"):
+        (tmp_path / "edlib" / "inner.py").write_text(f"{start}@compiled\ndef f(): return {value}")
+        program = [sys.executable, "-c", "from edlib.outer import g; print(g())"]
+        assert subprocess.check_output(program, cwd=tmp_path, text=True).strip() == value

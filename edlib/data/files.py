@@ -53,6 +53,8 @@ def walk(folder: Path, above: frozenset[Path] = frozenset()) -> tuple[list[Path]
             left_out.append((path, reason))
         elif entry.is_dir() and entry.name.lower() in ("mask", "masks"):
             left_out.append((path, "folder of masks"))
+        elif entry.is_dir() and any((path / name).exists() for name in (".edlib-files.json", ".edlib-lock")):
+            left_out.append((path, "an edlib report"))
         elif entry.is_dir():
             found, skipped = walk(path, above | {real})
             files += found

@@ -25,6 +25,13 @@ def read_folders(root: Path) -> tuple[list[Sample], LeftOut]:
     if sides == {"train"}:
         raise InputError(f"{root} has a train folder but no test folder; it has: {', '.join(tops)}")
 
+    inner = {frozenset(parts[1:2] for parts in folders.values() if parts[:1] == (top,)) for top in tops}
+    if not has_split and len(inner) == 1 and len(same := inner.pop()) > 1 and () not in same:
+        raise InputError(
+            f"each folder of {root} ({', '.join(tops[:5])}) holds the same subfolders, so either could be the classes. "
+            "Name the top folders train and test, or list the images in a CSV manifest."
+        )
+
     samples = []
     for file, parts in folders.items():
         if has_split and parts and parts[0].lower() not in SIDES:

@@ -100,6 +100,7 @@ def _load_snphep2(folder: Path) -> Dataset:
 def _read(name: str, root: Path, samples: list[Sample], left_out: LeftOut, scale: float = 1.0) -> Dataset:
     files, labels, groups, split = zip(*samples, strict=True)
     _check_classes(name, set(labels))
+    _check_spelling(name, "groups", set(groups) - {None})
     return Dataset(
         name=name,
         title=name,
@@ -118,6 +119,10 @@ def _read(name: str, root: Path, samples: list[Sample], left_out: LeftOut, scale
 def _check_classes(name: str, classes: set[str]) -> None:
     if len(classes) < 2:
         raise InputError(f"{name} has only the class {min(classes)!r}; at least two are needed")
-    spellings = Counter(label.casefold() for label in classes)
-    if alike := sorted(label for label in classes if spellings[label.casefold()] > 1):
-        raise InputError(f"{name} has classes that differ only in letter case: {alike}. Use one spelling.")
+    _check_spelling(name, "classes", classes)
+
+
+def _check_spelling(name: str, what: str, values: set[str]) -> None:
+    spellings = Counter(value.casefold() for value in values)
+    if alike := sorted(value for value in values if spellings[value.casefold()] > 1):
+        raise InputError(f"{name} has {what} that differ only in letter case: {alike}. Use one spelling.")

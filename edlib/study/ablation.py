@@ -5,8 +5,9 @@ import pandas as pd
 
 from edlib import ed_plus
 from edlib.data import Dataset
-from edlib.study.cache import Cache, key
+from edlib.study.cache import Cache, fingerprint, key
 from edlib.study.evaluation import Evaluator, draw_splits
+from edlib.study.job import DESCRIBERS
 from edlib.study.params import Params
 
 
@@ -15,7 +16,10 @@ def ablate(data: Dataset, params: Params, n_jobs: int | None = None) -> pd.DataF
     cache, params, rows = Cache.default(), params.but(methods=["ed-plus"]), []
     y = np.unique(data.labels, return_inverse=True)[1]
     for _, job, descriptions in Evaluator(cache, n_jobs).plan(data, params, draw_splits(data, params)):
-        name = key(job.key("ed-plus"), "ablation")
+        name = key(
+            job.key("ed-plus"),
+            fingerprint(__name__, without=("edlib.study.evaluation", "edlib.study.params", *DESCRIBERS)),
+        )
         if (predicted := cache.get(name)) is None:
             train, test = ([descriptions.images[i] for i in side] for side in (job.train, job.test))
             cache.put(name, predicted := dict(ed_plus.ablation(train, test, job.training)))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from edlib.study.names import look
 from edlib.study.results import Results
-from edlib.study.statistics import Estimate, estimate, gain, overlap
+from edlib.study.statistics import Estimate, estimate, gain, interval, minus
 
 # ED-M's gains in percent, as the paper's abstract gives them. Its tables are lost.
 PAPER_GAINS = {
@@ -17,6 +17,8 @@ REPRODUCED, SMALLER, NOT_REPRODUCED, UNTESTABLE = "reproduced", "smaller", "not 
 
 def verdict(measured: Estimate, claimed: float = 0) -> str:
     """Reproduced if the interval is above zero and reaches the claim; smaller if it stops short of the claim."""
+    if not np.isfinite(measured.low):
+        return UNTESTABLE
     if measured.low <= 0:
         return NOT_REPRODUCED
     return REPRODUCED if measured.high >= claimed else SMALLER
@@ -43,7 +45,7 @@ def claims(results: Results) -> pd.DataFrame:
                 "verdict": verdict(paper, claimed),
                 "paper's points": paper.text(digits=2),
                 "ordinary points": measured.text(),
-                "holds in": f"{measured.wins} of {measured.n} splits",
+                "holds in": f"{measured.wins} of {measured.n} runs",
                 "p": f"{measured.p:.3f}" if measured.p >= 0.001 else "< 0.001",
             }
         )
@@ -59,15 +61,19 @@ def claims(results: Results) -> pd.DataFrame:
         claimed = figures.get(other, 0) if method == "ed-m" else 0
         add(f"{look(method).title} beats {look(other).title}", gain(results, method, other), claimed)
     add("ED-MRS pays in accuracy (ED-M beats it)", gain(results, "ed-m", "ed-mrs"))
-    decline = results.accuracies("pooled", ks[0]) - results.accuracies("pooled", ks[-1])
-    add(f"pooled [11] is worse at K = {ks[-1]} than at {ks[0]}", estimate(100 * decline, overlap(results)))
+    first, last = (minus(results.points("kmeans++", K), results.points("pooled", K)) for K in (ks[0], ks[-1]))
+    add(f"pooled [11] loses ground to k-means++ from K = {ks[0]} to {ks[-1]}", interval(results, minus(last, first)))
 
     curves = results.rows.pivot_table("accuracy", "k", "method")
     rivals = curves[["kmeans", "kmeans++", "pooled", "ed-c", "ed-mrs"]].max(axis=1)
     ahead = int((curves["ed-m"] > rivals).sum())
     add_other("ED-M's mean curve is highest at every K", ahead == len(ks), f"{ahead} of {len(ks)} values of K")
     faster = speed_up(results)
-    add_other(f"ED-MRS is faster than ED-M: {faster.text('')} times", faster.low > 1, f"K = {ks[-1]}")
+    add_other(
+        f"ED-MRS is faster than ED-M: {faster.text('')} times",
+        (faster.low if faster.n > 1 else faster.mean) > 1,
+        f"K = {ks[-1]}",
+    )
     return pd.DataFrame(rows)
 
 

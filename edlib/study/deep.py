@@ -25,7 +25,7 @@ def installed() -> bool:
 
 def features(data: Dataset) -> tuple[np.ndarray, float]:
     """Each image's class token and mean patch token, (n, 768), and the core-seconds that they took."""
-    cache, name = Cache.default(), key(fingerprint(__name__), data.digest)
+    cache, name = Cache.default(), key(fingerprint(__name__, without=("edlib.svm", "edlib.study.results")), data.digest)
     if (entry := cache.get(name)) is None:
         torch, transformers = import_module("torch"), import_module("transformers")
         transformers.logging.set_verbosity_error()

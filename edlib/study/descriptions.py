@@ -5,6 +5,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from edlib.data import Dataset
 from edlib.method import Arrays, Method
 from edlib.options import Options
 from edlib.preprocess import Preprocessor
@@ -13,31 +14,29 @@ from edlib.timing import stage, stopwatch
 
 
 class Descriptions:
-    """What `method.describe` makes of `images`. Methods that describe alike have the same `name`."""
+    """What `method.describe` makes of a dataset. Methods that describe alike have the same `name`."""
 
     def __init__(
         self,
-        images: list[np.ndarray],
-        images_digest: str,
+        data: Dataset,
         preprocessor: Preprocessor,
         method: Method,
         options: Options,
         cache: Cache,
         n_jobs: int | None,
     ) -> None:
-        self._source = images
-        self._describe = lambda some: method.describe(preprocessor.transform(some), options, n_jobs)
+        self._describe = lambda n: method.describe(preprocessor.transform(data.images[:n], data.paths), options, n_jobs)
         self._cache = cache
         code = fingerprint(method.describe.__module__, "edlib.preprocess"), cv2.__version__
         sift = options.descriptor, options.patch_size, options.step
-        self.name = key(images_digest, preprocessor.settings_, method.describe.__qualname__, sift, code)
+        self.name = key(data.digest, preprocessor.settings_, method.describe.__qualname__, sift, code)
 
     @cached_property
     def _packed(self) -> Arrays:
         if (packed := self._cache.get(self.name)) is None:
-            self._describe(self._source[:1])  # so that start-up costs are not timed
+            self._describe(1)  # so that start-up costs are not timed
             with stopwatch() as seconds, stage("describe"):
-                described = self._describe(self._source)
+                described = self._describe(None)
             packed = {"seconds": np.array(seconds["describe"])}
             for field in described[0]:
                 packed[f"shapes {field}"] = np.array([image[field].shape for image in described], np.int64)

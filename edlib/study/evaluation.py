@@ -106,9 +106,7 @@ class Evaluator:
             training = Training(y[split.train], units[split.train], params, split.seed, self.n_jobs)
             sharing = defaultdict(list)
             for name in params.methods:
-                new = Descriptions(
-                    data.images, data.digest, preprocessor, METHODS[name], params, self.cache, self.n_jobs
-                )
+                new = Descriptions(data, preprocessor, METHODS[name], params, self.cache, self.n_jobs)
                 sharing[known.setdefault(new.name, new)].append(name)
             for descriptions, names in sharing.items():
                 job = Job(tuple(names), params.points, descriptions.digest, split.train, split.test, training)

@@ -1,5 +1,6 @@
 """Sentences computed from results, as Markdown."""
 
+import math
 from itertools import groupby
 
 from edlib.methods import PAPER_METHODS
@@ -21,11 +22,11 @@ def protocol(results: Results) -> str:
 
 def compared(measured: Estimate) -> str:
     """What an interval says about a difference, as a sentence."""
-    if measured.n < 2:
+    if not math.isfinite(measured.low):
         return "One split cannot show whether that is more than chance."
     clear = measured.low > 0 or measured.high < 0
     meaning = "excludes zero" if clear else "includes zero, so other images could reverse it"
-    return f"It is ahead in {measured.wins} of {measured.n} splits; the 95% interval {meaning}."
+    return f"It is ahead in {measured.wins} of {measured.n} runs; the 95% interval {meaning}."
 
 
 def headline(results: Results) -> str:

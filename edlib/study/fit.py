@@ -56,7 +56,11 @@ def fit_and_save(
     save_model(classifier, path)
     if test is not None:
         score = classifier.score(test.images, test.labels)
-        tell(f"Accuracy on the {len(test):,} test images, which it never saw: {score:.1%}")
+        tell(f"Accuracy on the {len(test):,} test images, kept out of training: {score:.1%}")
+        copies = np.isin(test.image_digests, data.image_digests).sum()
+        related = 0 if test.groups is None or data.groups is None else np.isin(test.groups, data.groups).sum()
+        if copies or related:
+            tell(f"That is too high: {copies} of them are copies of training images, {related} share a group with one")
     tell(f"Saved {path}")
 
 

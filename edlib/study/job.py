@@ -39,7 +39,7 @@ class Job:
             module, recipe = "edlib.study.one_pass", repr((method.join, self.points, channels))
         else:
             module, recipe = type(method).__module__, name
-        code = fingerprint(module, "edlib.study.job", without=DESCRIBERS)
+        code = fingerprint(module, "edlib.study.solve", without=DESCRIBERS)
         options = [getattr(training.options, option) for option in method.reads]
         return key(
             code,

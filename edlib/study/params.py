@@ -47,7 +47,7 @@ class Params(Options):
     methods: Annotated[list[str], Field(min_length=1), *_LIST, AfterValidator(_known_methods)] = list(PAPER_METHODS)
     k_points: Annotated[list[Annotated[Whole, Field(ge=2, le=MAX_K)]], *_LIST] = []
     repeats: Whole = Field(default=20, ge=1, le=1000)
-    seed: Whole = Field(default=0, ge=0)
+    seed: Whole = Field(default=0, ge=0, lt=2**32)
     split: Literal["auto", "random", "grouped", "fixed"] = "auto"
     folds: Annotated[Whole, Field(ge=2, le=100)] | None = None
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
@@ -121,7 +121,7 @@ def _read(source: str | Path) -> dict[str, Any]:
     path = Path(source) if Path(source).is_file() else studies.get(str(source))
     if path is None:
         raise InputError(f"{source} is neither a file nor a bundled study ({', '.join(studies)})")
-    values = parse_yaml(path.read_bytes(), str(source)) or {}
+    values = parse_yaml(path.read_bytes(), str(source))
     if not isinstance(values, dict):
         raise InputError(f"{source} must hold `key: value` lines, such as `repeats: 5`")
     if path not in studies.values():
@@ -148,12 +148,12 @@ def notebook_params(namespace: Mapping[str, Any]) -> Params:
 
     papermill only warns of a misspelt name and leaves `-p` lists as text, so its cell is checked here.
     """
-    names = {*Params.model_fields, "dataset", "method"} & set(namespace)
+    names = [name for name in (*Params.model_fields, "dataset", "method") if name in namespace]
     for source in namespace.get("In", ()):
-        if source.startswith("# Parameters\n"):
-            names |= {node.targets[0].id for node in ast.parse(source).body}  # type: ignore[attr-defined]
+        if source.startswith("# Parameters\n"):  # last, so that `-p methods` wins over the default `method`
+            names += [node.targets[0].id for node in ast.parse(source).body]  # type: ignore[attr-defined]
     changes = {}
-    for name in names - {"params", "jobs", "links"}:
+    for name in (name for name in names if name not in ("params", "jobs", "links")):
         value = namespace[name]
         if isinstance(value, str) and (name not in ("dataset", "datasets") or value.startswith("[")):
             value = parse_yaml(value, name)

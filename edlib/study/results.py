@@ -74,9 +74,13 @@ class Results:
         return pd.DataFrame(rows).astype({"k": "Int64"})
 
     def accuracies(self, method: str, k: int | str | None = None) -> np.ndarray:
-        """One dataset's accuracy on each split. `k` is as in `Trial.row_of`, or "best"."""
+        """One dataset's accuracy on each split."""
+        return np.array([points.mean() / 100 for points in self.points(method, k)])
+
+    def points(self, method: str, k: int | str | None = None) -> list[np.ndarray]:
+        """For each split of one dataset, 100 or 0 for each test image. `k` is as in `Trial.row_of`, or "best"."""
         k = self.best_k(method) if k == "best" else k
-        return np.array([np.mean(t.predicted[t.row_of(k)] == t.truth) for t in self.of(method=method).trials])
+        return [100.0 * (t.predicted[t.row_of(k)] == t.truth) for t in self.of(method=method).trials]
 
     def best_k(self, method: str) -> int | None:
         """One dataset's K with the highest mean accuracy on the test images, as in the paper's Table 2."""

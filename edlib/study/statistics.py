@@ -2,6 +2,9 @@
 
 Splits of one dataset share images, so their scores are not independent, and the usual t interval is too narrow.
 Nadeau and Bengio (2003) widen the variance of a mean over J splits from s²/J to s²(1/J + n_test/n_train).
+
+Repeats of a fixed split differ only in their seeds, so there the variance of sampling the test images (whole
+groups, if they have them) is added to that of the seeds. The luck of the training images is then left out.
 """
 
 from typing import NamedTuple
@@ -9,7 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from edlib.data import split_units
 from edlib.study.results import Results
+
+Points = list[np.ndarray]  # for each split, a value for each test image
 
 
 class Estimate(NamedTuple):
@@ -28,18 +34,13 @@ class Estimate(NamedTuple):
         '+2.0 (−1.0 to +5.1)'
         """
         mean, low, high = (f"{value:{sign}z.{digits}f}".replace("-", "−") for value in self[:3])
-        return f"{mean} ({low} to {high})" if self.n > 1 else mean
+        return f"{mean} ({low} to {high})" if np.isfinite(self.low) else mean
 
 
 def estimate(values: np.ndarray, overlap: float) -> Estimate:
     """From one value for each split. `overlap` is n_test/n_train; 0 gives the usual t interval."""
-    n, mean, wins = len(values), float(np.mean(values)), int(np.sum(values > 0))
-    if n < 2:
-        return Estimate(mean, -np.inf, np.inf, 1.0, wins, n)
-    error = float(np.sqrt(np.var(values, ddof=1) * (1 / n + overlap)))
-    margin = error * stats.t.ppf(0.975, n - 1)
-    p = 2 * stats.t.sf(abs(mean) / error, n - 1) if error else float(mean == 0)
-    return Estimate(mean, mean - margin, mean + margin, p, wins, n)
+    n = len(values)
+    return _t_test(values, np.var(values, ddof=1) * (1 / n + overlap) if n > 1 else np.inf, n - 1)
 
 
 def overlap(results: Results) -> float:
@@ -47,6 +48,30 @@ def overlap(results: Results) -> float:
     return float(np.mean([len(trial.split.test) / len(trial.split.train) for trial in results.trials]))
 
 
+def interval(results: Results, points: Points) -> Estimate:
+    """The mean of a score that each test image has in each of one dataset's splits."""
+    values, split = np.array([each.mean() for each in points]), results.trials[0].split
+    if split.kind != "fixed":
+        return estimate(values, overlap(results))
+    units = np.unique(split_units(results.datasets[0], "fixed")[split.test], return_inverse=True)[1]
+    totals = np.bincount(units, np.mean(points, axis=0) - values.mean())
+    sampling = np.sum(totals**2) / len(units) ** 2 * len(totals) / max(1, len(totals) - 1)
+    return _t_test(values, sampling + np.var(values) / max(1, len(values) - 1), len(totals) - 1)
+
+
+def minus(first: Points, second: Points) -> Points:
+    return [a - b for a, b in zip(first, second, strict=True)]
+
+
 def gain(results: Results, method: str, over: str, k: int | str | None = "best") -> Estimate:
-    """One dataset's paired gain in points of ordinary accuracy. `k` is as in `Results.accuracies`."""
-    return estimate(100 * (results.accuracies(method, k) - results.accuracies(over, k)), overlap(results))
+    """One dataset's paired gain in points of ordinary accuracy. `k` is as in `Results.points`."""
+    return interval(results, minus(results.points(method, k), results.points(over, k)))
+
+
+def _t_test(values: np.ndarray, variance: float, freedom: int) -> Estimate:
+    mean, error, counts = float(values.mean()), float(np.sqrt(variance)), (int(np.sum(values > 0)), len(values))
+    if freedom < 1:
+        return Estimate(mean, -np.inf, np.inf, 1.0, *counts)
+    margin = error * stats.t.ppf(0.975, freedom)
+    p = 2 * stats.t.sf(abs(mean) / error, freedom) if error else float(mean == 0)
+    return Estimate(mean, mean - margin, mean + margin, p, *counts)

@@ -28,8 +28,10 @@ def compare_repeat(
     data = load_dataset(dataset or ("hep2-sim" if "hep2-sim" in params.datasets else params.datasets[0]))
     params = params.but(methods=list(methods or params.methods))
     try:
-        stored = pd.read_csv(report / "results.csv", dtype={"k": "Int64", "data_digest": str})
+        stored = pd.read_csv(report / "results.csv", dtype={"k": "Int64", "dataset": str, "data_digest": str})
         stored = stored[(stored["repeat"] == repeat) & (stored["data_digest"] == data.digest[:12])]
+        if stored["dataset"].nunique() > 1:  # the same pixels under two sets of labels
+            stored = stored[stored["dataset"].str.lstrip("'") == data.name]
         stored = stored.loc[stored["method"].isin(params.methods), ["method", "k", *_SCORES]]
     except (KeyError, ValueError) as error:
         raise InputError(f"{report / 'results.csv'} is not as edlib wrote it: {error}") from None

@@ -11,7 +11,7 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 from edlib.compiled import in_threads
-from edlib.kmeans import _lloyd, learn_words, shuffled
+from edlib.kmeans import learn_words, lloyd, shuffled
 from edlib.nearest import Points
 from edlib.study.speed.harness import Rows, timed
 
@@ -87,7 +87,7 @@ def race(name: str, train: np.ndarray, everything: np.ndarray, ks: list[int]) ->
 def _edlib(points: Points, to_apply: Points, ks: list[int], extra_passes: int) -> list[np.ndarray]:
     def one(k: int) -> np.ndarray:
         centers = learn_words(points, k, [0])
-        _lloyd(points.rows, points.tiles, points.norms, centers, 0, np.full(extra_passes, len(points.tiles)))
+        lloyd(points.rows, points.tiles, points.norms, centers, 0, np.full(extra_passes, len(points.tiles)))
         to_apply.nearest(centers)
         return centers
 

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -15,8 +16,6 @@ SIDE = 128
 
 def fit_and_predict(method: str, n_images: int, K: int) -> Rows:
     """Fit on simulated cells, turned and enlarged at random to make enough, and label a tenth as many more."""
-    import resource  # not on Windows
-
     data, rng = load_dataset("hep2-sim"), np.random.default_rng(0)
     picks = rng.integers(len(data), size=n_images + n_images // 10)
     images = []
@@ -27,5 +26,20 @@ def fit_and_predict(method: str, n_images: int, K: int) -> Rows:
     start = time.process_time()
     classifier = EnrichedDictionaryClassifier(method, k_max=K, random_state=0)
     classifier.fit(images[:n_images], data.labels[picks[:n_images]]).predict(images[n_images:])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return [{"method": method, "images": n_images, "K": K, "seconds": time.process_time() - start, "GB": peak / 1e9}]
+    return [
+        {
+            "method": method,
+            "images": n_images,
+            "K": K,
+            "seconds": time.process_time() - start,
+            "GB": _peak_bytes() / 1e9,
+        }
+    ]
+
+
+def _peak_bytes() -> float:
+    if sys.platform == "linux":  # where getrusage would include the peak of the parent process
+        return 1024 * float(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    import resource  # macOS; Windows has none
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
