@@ -11,8 +11,7 @@ import numpy as np
 
 from edlib.compiled import compiled
 from edlib.errors import InputError
-from edlib.lanes import WIDTH
-from edlib.nearest import Points, search
+from edlib.nearest import TILE, Points, search
 from edlib.options import Init, Solver
 
 _SEEDING_POINTS_PER_CENTER = 8
@@ -46,7 +45,7 @@ def learn_words(
     sample = points.rows[rng.choice(n, min(n, _SEEDING_POINTS_PER_CENTER * share), replace=False)]
     centers = sample[np.arange(k) % len(sample)] if init == "uniform" else _spread_seeds(sample, rng.random(k))
     first_tile = rng.integers(len(points.tiles))
-    lloyd(points.rows, points.tiles, points.norms, centers, first_tile, _POINTS_PER_CENTER * share // WIDTH)
+    lloyd(points.rows, points.tiles, points.terms, centers, first_tile, _POINTS_PER_CENTER * share // TILE)
     return centers
 
 
@@ -71,17 +70,17 @@ def _spread_seeds(sample: np.ndarray, draws: np.ndarray) -> np.ndarray:
 
 @compiled
 def lloyd(
-    rows: np.ndarray, tiles: np.ndarray, norms: np.ndarray, centers: np.ndarray, at: int, steps: np.ndarray
+    rows: np.ndarray, tiles: np.ndarray, terms: np.ndarray, centers: np.ndarray, at: int, steps: np.ndarray
 ) -> None:
     """In each step, move `centers` to the means of their points among the next `steps[i]` tiles."""
     k, d = centers.shape
     for step in steps:
-        sums, counts = np.zeros((k, d), np.int64), np.zeros(k, np.int64)
+        sums, counts = np.zeros((k, d), np.uint32), np.zeros(k, np.int64)
         left = min(step, len(tiles))
         while left:  # twice when the slice wraps round the end
             stop = min(at + left, len(tiles))
-            words, _ = search(tiles[at:stop], norms[at:stop], centers)
-            batch = rows[at * WIDTH : stop * WIDTH]
+            words, _ = search(tiles[at:stop], terms[at:stop], centers)
+            batch = rows[at * TILE : stop * TILE]
             for i in range(len(batch)):
                 counts[words[i]] += 1
                 total = sums[words[i]]
@@ -89,7 +88,7 @@ def lloyd(
                     total[j] += batch[i, j]
             left, at = left - (stop - at), stop % len(tiles)
         for word in range(k):
-            spare = rows[(at * WIDTH + word) % len(rows)]  # an unused word starts again from a random point
+            spare = rows[(at * TILE + word) % len(rows)]  # an unused word starts again from a random point
             for j in range(d):
                 centers[word, j] = int(sums[word, j] / counts[word] + 0.5) if counts[word] else spare[j]
 

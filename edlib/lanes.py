@@ -1,17 +1,24 @@
-"""Sixteen 32-bit integers at once, for numba.
+"""WIDTH 32-bit integers at once, for numba.
 
-A CPU multiplies 16-bit integers twice as fast as floats, but numba does not find that instruction by itself.
-The operations below spell it out in LLVM's portable vector language, which gives the same exact answer on
-every processor. You can skip this file: `nearest.py` reads as plain Python given the docstrings.
+A CPU multiplies small integers two to four times as fast as floats, but numba does not find those instructions
+by itself. The operations below spell them out in LLVM's vector language, and are exact on every processor.
+You can skip this file: `nearest.py` reads as plain Python given the docstrings.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils, registry
 from numba.extending import models, register_model
 
-WIDTH = 16
+# With AVX-512 VNNI a lane holds four bytes; elsewhere two 16-bit integers, whose products cannot saturate.
+_HAS_VNNI = "+avx512vnni" in registry.cpu_target.target_context.codegen().magic_tuple()[2]
+PER_LANE, Unsigned, Signed = (4, np.uint8, np.int8) if _HAS_VNNI else (2, np.int16, np.int16)
+WIDTH = 32 if _HAS_VNNI else 16  # two registers, to have eight sums under way in `search`
+
 intrinsic: Any = extending.intrinsic  # callers leave out the first argument, which its own types do not allow
 _INT32 = ir.IntType(32)
 _VECTOR = ir.VectorType(_INT32, WIDTH)
@@ -25,8 +32,9 @@ _lanes = _Lanes("lanes")
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _pick(builder: Any, vector: Any, places: Any) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(_VECTOR, list(places)))
+def _pick(builder: Any, places: Sequence[int], *vectors: Any) -> Any:
+    """`np.concatenate(vectors)[places]`, for one vector or two."""
+    return builder.shuffle_vector(vectors[0], vectors[-1], ir.VectorType(_INT32, len(places))(list(places)))
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
@@ -39,7 +47,7 @@ def repeat(_: Any, value: Any) -> Any:
     """`value` in every lane."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _pick(builder, builder.insert_element(_VECTOR(None), args[0], _INT32(0)), [0] * WIDTH)
+        return _pick(builder, [0] * WIDTH, builder.insert_element(_VECTOR(None), args[0], _INT32(0)))
 
     return _lanes(types.int32), build
 
@@ -66,15 +74,32 @@ def store(_: Any, array: Any, start: Any, values: Any) -> Any:
 
 @intrinsic
 def add_products(_: Any, total: Any, a: Any, b: Any) -> Any:
-    """`total + a0 * b0 + a1 * b1`, where each lane of `a` and of `b` holds two 16-bit integers."""
+    """`total` plus the dot product, in each lane, of PER_LANE `Unsigned` in `a` and PER_LANE `Signed` in `b`."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        halves, widened = (ir.VectorType(ir.IntType(bits), 2 * WIDTH) for bits in (16, 32))
-        products = builder.mul(*(builder.sext(builder.bitcast(x, halves), widened) for x in args[1:]))
-        pairs = builder.add(*(_pick(builder, products, range(half, 2 * WIDTH, 2)) for half in (0, 1)))
+    def of_shorts(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shorts, widened = (ir.VectorType(ir.IntType(bits), 2 * WIDTH) for bits in (16, 32))
+        products = builder.mul(*(builder.sext(builder.bitcast(x, shorts), widened) for x in args[1:]))
+        pairs = builder.add(*(_pick(builder, range(half, 2 * WIDTH, 2), products) for half in (0, 1)))
         return builder.add(args[0], pairs)
 
-    return _lanes(_lanes, _lanes, _lanes), build
+    def of_bytes(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        register = ir.VectorType(_INT32, 16)
+        kind = ir.FunctionType(register, [register] * 3)
+        instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.avx512.vpdpbusd.512")
+        halves = [builder.call(instruction, [_pick(builder, range(i, i + 16), x) for x in args]) for i in (0, 16)]
+        return _pick(builder, range(WIDTH), *halves)
+
+    return _lanes(_lanes, _lanes, _lanes), of_bytes if _HAS_VNNI else of_shorts
+
+
+@intrinsic
+def add_twice(_: Any, a: Any, b: Any) -> Any:
+    """`a + 2 * b`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.add(args[0], builder.add(args[1], args[1]))
+
+    return _lanes(_lanes, _lanes), build
 
 
 @intrinsic

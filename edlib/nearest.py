@@ -1,14 +1,18 @@
 """The nearest word of each descriptor: the loop in which the study spends most of its time.
 
-Descriptors and words are 8-bit, so |x − c|² = |x|² + |c|² − 2 x·c is exact in integers. With ties going to
-the lowest index, the answer is the same on every processor and for any number of threads.
+Descriptors x and words c are 8-bit, so the distance is exact in integers. With w = 127 − c, a signed byte,
+
+    |x − c|² = Σ x(x − 254) + |c|² + 2 x·w
+
+Ties go to the lowest index, so the answer is the same on every processor and for any number of threads.
 """
 
 import numpy as np
 
 from edlib.compiled import compiled
-from edlib.lanes import WIDTH, add_products, load, repeat, store, where_less
+from edlib.lanes import PER_LANE, WIDTH, Signed, Unsigned, add_products, add_twice, load, repeat, store, where_less
 
+TILE = 32  # points laid side by side: a multiple of every processor's WIDTH
 _WORDS_AT_ONCE = 4
 
 
@@ -22,72 +26,74 @@ class Points:
 
     def __init__(self, rows: np.ndarray) -> None:
         self.rows = np.ascontiguousarray(rows)
-        self.tiles, self.norms = _tile(self.rows)
+        self.tiles, self.terms = _tile(self.rows)
 
     def nearest(self, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each point, the index of its nearest row of `centers` (k, d) and its squared distance."""
-        words, distances = search(self.tiles, self.norms, np.ascontiguousarray(centers))
+        words, distances = search(self.tiles, self.terms, np.ascontiguousarray(centers))
         return words[: len(self.rows)], distances[: len(self.rows)]
 
 
 @compiled
 def _tile(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Put WIDTH points side by side, two coordinates to a lane, and give their squared norms."""
+    """Put TILE points side by side, PER_LANE coordinates to a lane, and give each point's Σ x(x − 254)."""
     n, d = rows.shape
-    tiles = np.zeros((-(-n // WIDTH), (d + 1) // 2, 2 * WIDTH), np.int16)
-    norms = np.zeros((len(tiles), WIDTH), np.int32)
+    tiles = np.zeros((-(-n // TILE), -(-d // PER_LANE), PER_LANE * TILE), Unsigned)
+    terms = np.zeros((len(tiles), TILE), np.int32)
     for i in range(n):
-        tile, lane = divmod(i, WIDTH)
-        norm = 0
+        tile, lane = divmod(i, TILE)
+        term = 0
         for j in range(d):
-            tiles[tile, j // 2, 2 * lane + j % 2] = rows[i, j]
-            norm += rows[i, j] * rows[i, j]
-        norms[tile, lane] = norm
-    return tiles.view(np.int32), norms
+            tiles[tile, j // PER_LANE, PER_LANE * lane + j % PER_LANE] = rows[i, j]
+            term += rows[i, j] * (np.int32(rows[i, j]) - 254)
+        terms[tile, lane] = term
+    return tiles.view(np.int32), terms
 
 
 @compiled
 def _weights(centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """−2c, two coordinates to an integer, and |c|². Copies of the last word fill the last group."""
+    """w, PER_LANE coordinates to an integer, and |c|². Copies of the last word fill the last group."""
     k, d = centers.shape
-    weights = np.zeros((k + -k % _WORDS_AT_ONCE, d + d % 2), np.int16)
+    weights = np.zeros((k + -k % _WORDS_AT_ONCE, d + -d % PER_LANE), Signed)
     norms = np.empty(len(weights), np.int32)
     for word in range(len(weights)):
         center, norm = centers[min(word, k - 1)], 0
         for j in range(d):
-            weights[word, j] = -2 * np.int32(center[j])
+            weights[word, j] = 127 - np.int32(center[j])
             norm += center[j] * center[j]
         norms[word] = norm
     return weights.view(np.int32), norms
 
 
 @compiled
-def search(tiles: np.ndarray, norms: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def search(tiles: np.ndarray, terms: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Words and squared distances for every lane of some of a `Points`' tiles."""
-    weights, center_norms = _weights(centers)
-    words, distances = np.empty(norms.size, np.int32), np.empty(norms.size, np.int32)
-    pairs = tiles.shape[1]
-    for tile in range(len(tiles)):
-        best, best_word = repeat(2**31 - 1), repeat(0)
+    weights, norms = _weights(centers)
+    words, distances = np.empty(terms.size, np.int32), np.empty(terms.size, np.int32)
+    depth = tiles.shape[1]
+    for first in range(0, terms.size, WIDTH):
+        start = first // TILE * depth * TILE + first % TILE
+        best = repeat(2**31 - 1), repeat(0)
         for word in range(0, len(weights), _WORDS_AT_ONCE):
-            a, b = repeat(center_norms[word]), repeat(center_norms[word + 1])
-            c, d = repeat(center_norms[word + 2]), repeat(center_norms[word + 3])
-            for j in range(pairs):
-                x = load(tiles, (tile * pairs + j) * WIDTH)
+            a = b = c = d = repeat(0)
+            for j in range(depth):
+                x = load(tiles, start + j * TILE)
                 a = add_products(a, x, repeat(weights[word, j]))
                 b = add_products(b, x, repeat(weights[word + 1, j]))
                 c = add_products(c, x, repeat(weights[word + 2, j]))
                 d = add_products(d, x, repeat(weights[word + 3, j]))
-            best, best_word = _keep_nearer(best, best_word, a, word)
-            best, best_word = _keep_nearer(best, best_word, b, word + 1)
-            best, best_word = _keep_nearer(best, best_word, c, word + 2)
-            best, best_word = _keep_nearer(best, best_word, d, word + 3)
-        store(words, tile * WIDTH, best_word)
-        store(distances, tile * WIDTH, best)
-    distances += norms.ravel()
+            best = _nearer(best, a, norms[word], word)
+            best = _nearer(best, b, norms[word + 1], word + 1)
+            best = _nearer(best, c, norms[word + 2], word + 2)
+            best = _nearer(best, d, norms[word + 3], word + 3)
+        store(distances, first, best[0])
+        store(words, first, best[1])
+    distances += terms.ravel()
     return words, distances
 
 
 @compiled
-def _keep_nearer(best: object, best_word: object, score: object, word: int) -> tuple[object, object]:
-    return where_less(score, best, score, best), where_less(score, best, repeat(word), best_word)
+def _nearer(best: tuple[object, object], products: object, norm: int, word: int) -> tuple[object, object]:
+    """In each lane, the lower of `best` and this word's |c|² + 2 x·w, with the word that has it."""
+    score, (lowest, nearest) = add_twice(repeat(norm), products), best
+    return where_less(score, lowest, score, lowest), where_less(score, lowest, repeat(word), nearest)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
-from threadpoolctl import threadpool_info
+from llvmlite.binding import get_host_cpu_features
 
 from edlib.study.cache import Cache, fingerprint, key
 from edlib.study.tables import hardware
@@ -29,6 +29,12 @@ def peer_versions() -> list[str]:
     return sorted({f"{each.name} {each.version}" for each in distributions() if each.name.replace("_", "-") in names})
 
 
+def _best_blas() -> dict[str, str]:
+    """OpenBLAS falls back on slow code on a processor newer than itself, so name the kernel that suits this one."""
+    features, kernels = get_host_cpu_features(), {"avx512bw": "SkylakeX", "avx2": "Haswell"}
+    return next(({"OPENBLAS_CORETYPE": name} for needs, name in kernels.items() if features.get(needs)), {})
+
+
 def measure(work: Callable[..., Rows], *args: Any, also_keyed_on: Any = None) -> pd.DataFrame:
     """`work(*args)` as a table. It is measured again when its code, arguments, peers or hardware change."""
     cache = Cache.default()
@@ -36,9 +42,7 @@ def measure(work: Callable[..., Rows], *args: Any, also_keyed_on: Any = None) ->
         fingerprint(work.__module__), work.__name__, hardware(), cpu_count(), peer_versions(), also_keyed_on, *args
     )
     if (entry := cache.get(name)) is None:
-        # Some peers' wheels bundle an OpenBLAS that does not know newer processors and falls back on slow code.
-        kernels = [info["architecture"] for info in threadpool_info() if info["prefix"] == "libscipy_openblas"]
-        with ProcessPoolExecutor(1, env={"OPENBLAS_CORETYPE": kernels[0]} if kernels else {}) as process:
+        with ProcessPoolExecutor(1, env=_best_blas()) as process:
             entry = {"rows": np.array(json.dumps(process.submit(work, *args).result(), default=float))}
         cache.put(name, entry)
     return pd.DataFrame(json.loads(str(entry["rows"])))

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from edlib.atoms import learn_atoms, unit_rows
 from edlib.compiled import compiled, in_threads
 from edlib.kernels import multichannel_chi2_kernel
-from edlib.lanes import WIDTH, add_products, load, store
+from edlib.lanes import PER_LANE, WIDTH, add_products, load, store
 from edlib.lasso import sparse_codes
 from edlib.nearest import Points
 from edlib.study.speed.harness import Rows, timed
@@ -70,9 +70,9 @@ def shares_of_peak(descriptors: np.ndarray, H: np.ndarray, n_atoms: int, sparsit
     used = np.diff(sparse_codes(X, atoms, gram, sparsity).indptr)
     with threadpool_limits(1, "blas"):
         measured = {
-            "nearest word (16-bit multiply-adds)": (
+            f"nearest word ({32 // PER_LANE}-bit multiply-adds)": (
                 _rate(lambda: points.nearest(centers), descriptors.size * len(centers)),
-                _rate(lambda: _only_multiply(np.ones(7 * WIDTH, np.int32), steps), 12 * WIDTH * steps),
+                _rate(lambda: _only_multiply(np.ones(7 * WIDTH, np.int32), steps), 6 * PER_LANE * WIDTH * steps),
             ),
             "χ² kernel (float32 divisions)": (
                 _rate(lambda: multichannel_chi2_kernel(H, n_channels=1, n_jobs=1), np.count_nonzero(H) * len(H) / 2),
