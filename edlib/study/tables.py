@@ -28,8 +28,8 @@ def table2(rows: pd.DataFrame) -> pd.DataFrame:
             "paper's accuracy (%)": percent(row.paper_accuracy),
             "core-seconds": f"{row.seconds:.1f}",
             "validated K": "–" if pd.isna(row.validated_k) else f"{row.validated_k:.0f}",
-            "accuracy there (%)": percent(row.validated_accuracy),
-            "paper's there (%)": percent(row.validated_paper_accuracy),
+            "validated accuracy (%)": percent(row.validated_accuracy),
+            "validated, paper's (%)": percent(row.validated_paper_accuracy),
         }
         for row in rows.itertuples()
     )
