@@ -77,7 +77,7 @@ def _textures(light: np.ndarray, pixels: np.ndarray) -> dict[str, np.ndarray]:
         mean, gap = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
         slope = np.hypot(right - left, down - up) / 2
         columns += [sigma * slope, sigma**2 * (mean + gap), sigma**2 * (mean - gap)]
-    jets = np.stack(columns, axis=1)
+    jets = np.stack(columns, axis=1, dtype=np.float64)  # in float32, log1p rounds differently on each processor
     return {
         "texture": 120 * jets / (np.linalg.norm(jets, axis=1, keepdims=True) + 0.002),
         "grain": 40 * np.sign(jets[:, :6]) * np.log1p(np.abs(jets[:, :6]) / 0.004),

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from edlib.compiled import in_threads
+from edlib.grid_sift import grid_sift
 from edlib.options import Options
 from edlib.preprocess import to_grey8
 
@@ -32,13 +33,11 @@ class _SIFT(TransformerMixin, BaseEstimator):
 
     def _patches(self, image: np.ndarray) -> Patches:
         grey = to_grey8(image)
-        keypoints, descriptors = self._describe(grey)
-        if descriptors is None or not len(keypoints):
-            return {"descriptors": np.empty((0, 128), np.uint8), "places": np.empty((0, 2), np.float32)}
-        places = np.asarray(cv2.KeyPoint.convert(keypoints)) / np.array(grey.shape[::-1], np.float32)
-        return {"descriptors": descriptors.astype(np.uint8), "places": places}
+        descriptors, centres = self._describe(grey)
+        return {"descriptors": descriptors, "places": centres.astype(np.float32) / np.array(grey.shape[::-1], "f4")}
 
-    def _describe(self, grey: np.ndarray) -> tuple[Any, np.ndarray | None]:
+    def _describe(self, grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The descriptors, and the x and y of each in pixels."""
         raise NotImplementedError
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -63,11 +62,11 @@ class DenseSIFT(_SIFT):
         Options.checked({"patch_size": self.patch_size, "step": self.step})
         return super().extract(images)
 
-    def _describe(self, grey: np.ndarray) -> tuple[Any, np.ndarray | None]:
+    def _describe(self, grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         half = self.patch_size // 2
-        ys, xs = (range(half, side - half + 1, self.step) or [side // 2] for side in grey.shape)
-        size = self.patch_size / 6  # OpenCV's descriptor spans six times the keypoint's size
-        return cv2.SIFT.create().compute(grey, [cv2.KeyPoint(x, y, size, 0) for y in ys for x in xs])
+        ys, xs = (np.array(range(half, side - half + 1, self.step) or [side // 2]) for side in grey.shape)
+        centres = np.column_stack([np.tile(xs, len(ys)), ys.repeat(len(xs))])
+        return grid_sift(grey, ys, xs, self.patch_size), centres
 
 
 class KeypointSIFT(_SIFT):
@@ -76,8 +75,10 @@ class KeypointSIFT(_SIFT):
     def __init__(self, *, n_jobs: int | None = None) -> None:
         self.n_jobs = n_jobs
 
-    def _describe(self, grey: np.ndarray) -> tuple[Any, np.ndarray | None]:
-        return cv2.SIFT.create().detectAndCompute(grey, None)
+    def _describe(self, grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        keypoints, descriptors = cv2.SIFT.create().detectAndCompute(grey, None)
+        centres = np.reshape([keypoint.pt for keypoint in keypoints], (-1, 2))
+        return descriptors.astype(np.uint8) if keypoints else np.empty((0, 128), np.uint8), centres
 
 
 def describe(images: Iterable[np.ndarray], options: Options, n_jobs: int | None) -> list[Patches]:

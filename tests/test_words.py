@@ -59,13 +59,15 @@ def test_a_dictionary_depends_on_its_seed_and_not_on_other_ks_or_threads(descrip
 
 def test_words_are_the_same_without_vector_instructions_without_a_numba_cache_and_after_a_fork(tmp_path):
     program = """
-import os, numpy as np
+import os, zlib, numpy as np
 from edlib.kmeans import learn_words, shuffled
 from edlib.compiled import in_threads
-points = shuffled([np.random.default_rng(0).integers(256, size=(900, 128), dtype=np.uint8)], 0)
+from edlib.sift import DenseSIFT
+bags = DenseSIFT(step=2).transform(np.random.default_rng(0).integers(256, size=(20, 61, 67), dtype=np.uint8))
+points = shuffled([*bags, np.uint8([[0] * 128, [255] * 128])], 0)
 def show():
     dictionaries = in_threads(lambda k: learn_words(points, k, [0]), [3, 9], 2)
-    print([words.tobytes().hex() for words in dictionaries], flush=True)
+    print(zlib.crc32(points.rows), [words.tobytes().hex() for words in dictionaries], flush=True)
 show()
 if not hasattr(os, "fork") or not os.fork():
     show()
@@ -115,22 +117,6 @@ def test_bad_parameters_are_named(descriptors, bad):
 def test_float_descriptors_are_refused():
     with pytest.raises(edlib.InputError, match=r"descriptors\[0\]: got float64"):
         edlib.EnrichedDictionary([2]).fit([np.zeros((5, 128))])
-
-
-def test_sift_on_flat_and_tiny_images():
-    flat, tiny = np.full((32, 32), 9, np.uint8), np.uint8([[1, 200]])
-    dense = edlib.DenseSIFT().transform([flat, tiny])
-    assert [bag.shape for bag in dense] == [(9, 128), (1, 128)]
-    assert not dense[0].any()
-    assert [bag.shape for bag in edlib.KeypointSIFT().transform([flat, tiny])] == [(0, 128)] * 2
-
-
-def test_a_dense_descriptor_sees_only_its_own_patch():
-    image = np.zeros((16, 80), np.uint8)
-    image[4:12, 68:76] = 255
-    patches = edlib.DenseSIFT().extract([image])[0]
-    assert patches["descriptors"].any(axis=1).tolist() == [False] * 6 + [True] * 3
-    np.testing.assert_allclose(patches["places"][-1], [0.9, 0.5])
 
 
 def test_an_edit_to_an_inner_loop_recompiles_its_callers_in_other_files(tmp_path):

@@ -1,4 +1,4 @@
-"""The kernel and sparse coding beside their peers, and each inner loop beside the processor's peak."""
+"""SIFT, the kernel and sparse coding beside their peers, and each inner loop beside the processor's peak."""
 
 import time
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+import cv2
 import joblib
 import numpy as np
 from scipy import sparse
@@ -18,7 +19,24 @@ from edlib.kernels import multichannel_chi2_kernel
 from edlib.lanes import PER_LANE, WIDTH, add_products, load, store
 from edlib.lasso import sparse_codes
 from edlib.nearest import Points
+from edlib.sift import DenseSIFT
 from edlib.study.speed.harness import Rows, timed
+
+
+def race_sift(*greys: np.ndarray) -> Rows:
+    """Dense SIFT of grey images, beside OpenCV's at the same points, with an image on each core."""
+
+    def opencv(grey: np.ndarray) -> np.ndarray:
+        ys, xs = (range(8, side - 7, 8) or [side // 2] for side in grey.shape)
+        return cv2.SIFT.create().compute(grey, [cv2.KeyPoint(x, y, 16 / 6, 0) for y in ys for x in xs])[1]
+
+    cv2.setNumThreads(1)
+    DenseSIFT().transform(greys[:1])
+    opencv(greys[0])
+    ours, our_seconds = timed(DenseSIFT().transform, greys)
+    theirs, their_seconds = timed(lambda: list(in_threads(opencv, greys, None)))
+    differing = np.mean(np.vstack(ours) != np.vstack(theirs))
+    return [{"peer_seconds": their_seconds, "edlib_seconds": our_seconds, "differing": differing}]
 
 
 def race_kernel(H: np.ndarray, n_channels: int) -> Rows:
