@@ -4,6 +4,8 @@ The constants are OpenCV's, and so is the result, but for rounding. OpenCV round
 processor, and k-means turns one such difference into another dictionary; these loops round alike everywhere.
 """
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -18,10 +20,10 @@ _CAP = 0.2  # no entry counts for more than this share of a descriptor's length
 
 def grid_sift(grey: np.ndarray, ys: np.ndarray, xs: np.ndarray, patch_size: int) -> np.ndarray:
     """(len(ys) × len(xs), 128) uint8, row by row, for the patches of a uint8 image centred at `ys` and `xs`."""
-    padded = np.pad(np.ascontiguousarray(grey), len(_TAPS) // 2, "reflect")
-    return _pool(*_gradients(_blur(padded)), ys, xs, _window(patch_size))
+    return _pool(*_gradients(_blur(np.ascontiguousarray(grey))), ys, xs, _window(patch_size))
 
 
+@cache
 def _window(patch_size: int) -> np.ndarray:
     """(4, offsets from a patch's centre along one axis): the weight of a pixel in each cell."""
     reach = patch_size * 5 // 8  # the outer cells fade out half a cell beyond the patch
@@ -31,16 +33,26 @@ def _window(patch_size: int) -> np.ndarray:
 
 
 @compiled
-def _blur(padded: np.ndarray) -> np.ndarray:
-    height, width = padded.shape[0] - len(_TAPS) + 1, padded.shape[1] - len(_TAPS) + 1
-    across, blurred = np.zeros((len(padded), width), np.float32), np.zeros((height, width), np.float32)
-    for y in range(len(padded)):
+def _blur(grey: np.ndarray) -> np.ndarray:
+    height, width = grey.shape
+    across, blurred = np.zeros(grey.shape, np.float32), np.zeros(grey.shape, np.float32)
+    rows, columns = _mirrored(height), _mirrored(width)
+    for y in range(height):
+        padded = grey[y][columns]
         for tap in range(len(_TAPS)):
-            _add(across[y], _TAPS[tap], padded[y, tap : tap + width])
+            _add(across[y], _TAPS[tap], padded[tap : tap + width])
     for y in range(height):
         for tap in range(len(_TAPS)):
-            _add(blurred[y], _TAPS[tap], across[y + tap])
+            _add(blurred[y], _TAPS[tap], across[rows[y + tap]])
     return blurred
+
+
+@compiled
+def _mirrored(side: int) -> np.ndarray:
+    """The indices along a side, and as far past each end as the blur reaches: … 2 1 0 1 2 …"""
+    period = max(1, 2 * side - 2)
+    places = (np.arange(side + len(_TAPS) - 1) - len(_TAPS) // 2) % period
+    return np.minimum(places, period - places)
 
 
 @compiled

@@ -65,8 +65,9 @@ class DenseSIFT(_SIFT):
     def _describe(self, grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         half = self.patch_size // 2
         ys, xs = (np.array(range(half, side - half + 1, self.step) or [side // 2]) for side in grey.shape)
-        centres = np.column_stack([np.tile(xs, len(ys)), ys.repeat(len(xs))])
-        return grid_sift(grey, ys, xs, self.patch_size), centres
+        centres = np.empty((len(ys), len(xs), 2), np.float32)
+        centres[..., 0], centres[..., 1] = xs, ys[:, None]
+        return grid_sift(grey, ys, xs, self.patch_size), centres.reshape(-1, 2)
 
 
 class KeypointSIFT(_SIFT):
