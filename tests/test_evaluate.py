@@ -9,6 +9,7 @@ import edlib
 from edlib.bag_of_words import Channel
 from edlib.methods import METHODS, PAPER_METHODS
 from edlib.study import cache as cache_module
+from edlib.study import plots
 from edlib.study.cache import Cache, fingerprint
 from edlib.study.evaluation import Evaluator, draw_splits
 from edlib.study.params import Params
@@ -158,3 +159,10 @@ def test_rows_and_table_2_follow_from_the_predictions(textures):
     assert line.validated_accuracy == pytest.approx(right.mean())
     seconds = results.rows.query("k == 24").groupby("method").seconds.sum()
     assert seconds["kmeans++"] < seconds["ed-m"]
+
+
+def test_a_method_without_k_is_plotted_against_its_repeats(textures):
+    results = Evaluator(Cache(None)).run(textures, SMALL.but(methods=["scspm"]))
+    ax = plots.fig1(results).axes[0]
+    assert ax.get_xlabel().startswith("repeat")
+    np.testing.assert_allclose(ax.lines[-1].get_ydata(), 100 * results.rows.accuracy)

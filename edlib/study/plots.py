@@ -37,9 +37,10 @@ def fig1(results: Results) -> Figure:
     axes = np.ravel(axes)
     for ax, data in zip(axes, datasets, strict=False):
         table = results.of(data.name).rows
+        draw = _curve if table.k[table.method.isin(methods)].notna().any() else _repeats
         for method in methods:
-            _curve(ax, table[table.method == method], method)
-        ax.set(xlabel="K (words in the largest dictionary)", ylabel="accuracy (%)")
+            draw(ax, table[table.method == method], method)
+        ax.set_ylabel("accuracy (%)")
         ax.set_title(data.title, loc="left", **PLAIN)
         _paper_axis(ax, len(set(data.labels)))
     for ax in axes[len(datasets) :]:
@@ -52,6 +53,7 @@ def _curve(ax: Any, rows: pd.DataFrame, method: str) -> None:
     title, colour, line, _ = look(method)
     scores = (100 * rows.accuracy).groupby(rows.k, dropna=False)
     mean, error = scores.mean().to_numpy(), scores.sem().fillna(0).to_numpy()
+    ax.set_xlabel("K (words in the largest dictionary)")
     band = {"color": colour, "alpha": 0.13, "linewidth": 0}
     if rows.k.isna().all():
         ax.axhline(mean[0], color=colour, linestyle=line, label=title)
@@ -60,6 +62,14 @@ def _curve(ax: Any, rows: pd.DataFrame, method: str) -> None:
         ks, marker = np.unique(rows.k.to_numpy(int)), "o" if len(mean) < 4 else ""
         ax.plot(ks, mean, color=colour, linestyle=line, marker=marker, label=title)
         ax.fill_between(ks, mean - error, mean + error, **band)
+
+
+def _repeats(ax: Any, rows: pd.DataFrame, method: str) -> None:
+    """With no K to plot against, the repeats are laid along the level line."""
+    _curve(ax, rows, method)
+    ax.plot(rows["repeat"], 100 * rows.accuracy, "o", color=look(method).colour)
+    ax.set_xlabel("repeat (there is no K)")
+    ax.locator_params("x", integer=True)
 
 
 def _paper_axis(ax: Any, n_classes: int) -> None:
