@@ -10,7 +10,7 @@ test: .venv/.requirements-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 # Needs Herlev and PBC in the folder $EDLIB_DATA.
 test-real: .venv/.requirements-test
