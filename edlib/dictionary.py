@@ -15,6 +15,8 @@ from edlib.histograms import Bags, frequencies
 from edlib.kmeans import learn_words, shuffled
 from edlib.options import MAX_K, MAX_WORDS, Init, Options, Solver
 
+MAX_WIDTH = 16_384  # twice the squared distance between two rows of bytes must fit in 32 bits
+
 
 class EnrichedDictionary(TransformerMixin, BaseEstimator):
     """Learn one k-means dictionary for each k in `ks`.
@@ -99,4 +101,6 @@ def _checked_bags(descriptors: Iterable[np.ndarray], width: int | None = None) -
         if bag.dtype != np.uint8 or bag.shape[1:] != (width,):
             allowed = f"one (n, {width or 'd'}) uint8 array for each image"
             raise InputError(f"descriptors[{index}]: got {bag.dtype} of shape {bag.shape}. Allowed: {allowed}")
+    if not 0 < bags[0].shape[1] <= MAX_WIDTH:
+        raise InputError(f"descriptors: got rows of {width:,} values. Allowed: 1 to {MAX_WIDTH:,}")
     return bags

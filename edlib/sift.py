@@ -63,11 +63,11 @@ class DenseSIFT(_SIFT):
         return super().extract(images)
 
     def _describe(self, grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        half = self.patch_size // 2
-        ys, xs = (np.array(range(half, side - half + 1, self.step) or [side // 2]) for side in grey.shape)
+        size, step = int(self.patch_size), int(self.step)  # 16.0 and NumPy's small integers pass the check too
+        ys, xs = (np.array(range(size // 2, side - size // 2 + 1, step) or [side // 2]) for side in grey.shape)
         centres = np.empty((len(ys), len(xs), 2), np.float32)
         centres[..., 0], centres[..., 1] = xs, ys[:, None]
-        return grid_sift(grey, ys, xs, self.patch_size), centres.reshape(-1, 2)
+        return grid_sift(grey, ys, xs, size), centres.reshape(-1, 2)
 
 
 class KeypointSIFT(_SIFT):

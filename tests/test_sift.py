@@ -46,3 +46,10 @@ def test_a_dense_descriptor_sees_only_its_own_patch():
     patches = edlib.DenseSIFT().extract([image])[0]
     assert patches["descriptors"].any(axis=1).tolist() == [False] * 6 + [True] * 3
     np.testing.assert_allclose(patches["places"][-1], [0.9, 0.5])
+
+
+def test_any_type_of_whole_number_gives_the_same_grid():
+    image = np.random.default_rng(0).integers(256, size=(300, 90), dtype=np.uint8)
+    expected = edlib.DenseSIFT(patch_size=64, step=8).transform([image])
+    for kind in (float, np.uint8):
+        assert np.array_equal(edlib.DenseSIFT(patch_size=kind(64), step=kind(8)).transform([image]), expected)

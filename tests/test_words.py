@@ -9,6 +9,7 @@ import pytest
 from sklearn.cluster import KMeans
 
 import edlib
+from edlib.dictionary import MAX_WIDTH
 from edlib.histograms import Bags, Pool
 from edlib.kmeans import _spread_seeds, learn_words, shuffled
 from edlib.nearest import Points
@@ -129,3 +130,11 @@ def test_an_edit_to_an_inner_loop_recompiles_its_callers_in_other_files(tmp_path
         (tmp_path / "edlib" / "inner.py").write_text(f"{start}@compiled\ndef f(): return {value}")
         program = [sys.executable, "-c", "from edlib.outer import g; print(g())"]
         assert subprocess.check_output(program, cwd=tmp_path, text=True).strip() == value
+
+
+def test_the_widest_rows_are_exact_and_wider_ones_are_refused():
+    rows = np.repeat(np.uint8([[0], [255], [0], [255]]), MAX_WIDTH, axis=1)
+    words = edlib.EnrichedDictionary([2], random_state=0).fit([rows]).centers_[2]
+    assert sorted(words.mean(axis=1)) == [0, 255]
+    with pytest.raises(edlib.InputError, match="Allowed: 1 to 16,384"):
+        edlib.EnrichedDictionary([2]).fit([np.hstack([rows, rows])])
