@@ -122,6 +122,7 @@ def test_a_sweep(texture_folder, tmp_path):
     table = pd.read_csv(tmp_path / "out" / "table2.csv")
     assert table[["run", "C", "method"]].values.tolist()[1:3] == [[1, 0.001, "ed-m"], [2, 100, "kmeans++"]]
     assert table.accuracy[1] != table.accuracy[3]
+    assert [page.name for page in (tmp_path / "out").glob("*-data.html")] == ["run-1-cells-data.html"]
     assert not browser.CHROMIUM or browser.problems(tmp_path / "out") == []
 
 

@@ -120,7 +120,8 @@ def _read(source: str | Path) -> dict[str, Any]:
     studies = {path.stem: path for path in sorted(bundled("params").glob("*.yaml"))}
     path = Path(source) if Path(source).is_file() else studies.get(str(source))
     if path is None:
-        raise InputError(f"{source} is neither a file nor a bundled study ({', '.join(studies)})")
+        hint = f". To study its images: edlib run demo --dataset {source}" if Path(source).is_dir() else ""
+        raise InputError(f"{source} is neither a file nor a bundled study ({', '.join(studies)}){hint}")
     values = parse_yaml(path.read_bytes(), str(source))
     if not isinstance(values, dict):
         raise InputError(f"{source} must hold `key: value` lines, such as `repeats: 5`")

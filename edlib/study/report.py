@@ -47,7 +47,7 @@ def write_report(params: Params, out: Path, *, n_jobs: int | None = None, schedu
     for run in runs:  # an impossible split should stop a sweep before its first run, not at its last
         for data in loaded[tuple(run.datasets)]:
             draw_splits(data, run.but(repeats=1))
-    pages = _pages(params, loaded[tuple(runs[0].datasets)])
+    pages = _pages(params, loaded)
     names = [*_FILES, *(f"{page.name}.{kind}" for page in pages for kind in ("ipynb", "html"))]
     with publishing(out, names) as draft:
         evaluator = Evaluator(Cache.default(), n_jobs, scheduler, show_progress=True)
@@ -68,18 +68,24 @@ def write_report(params: Params, out: Path, *, n_jobs: int | None = None, schedu
     return (out / "index.html").absolute()
 
 
-def _pages(params: Params, datasets: list[Dataset]) -> list[Page]:
+def _pages(params: Params, loaded: dict[tuple[str, ...], list[Dataset]]) -> list[Page]:
     whole = {"params": params.model_dump(exclude_defaults=True)}
     pages = [
         Page(name, _EXTRA_PAGES[name][0], "Read on", _EXTRA_PAGES[name][1], {} if name == "lesson" else whole)
         for name in params.pages
     ]
     if params.sweep:
+        data_pages: dict[str, Page] = {}
         for number, (change, run) in enumerate(params.runs(), 1):
             title, values = f"Run {number}: {sweeps.describe(change)}", run.model_dump(exclude_defaults=True)
             pages.append(Page(f"run-{number}", "4-summary", "Each run", title, {"params": values}))
+            for given, data in zip(run.datasets, loaded[tuple(run.datasets)], strict=True):
+                name, title = f"run-{number}-{slug(data.name)}-data", f"The images, as run {number} sees them"
+                one = {"params": values, "dataset": [given]}
+                data_pages.setdefault(given, Page(name, "2-dataset", data.title, title, one))
+        pages += data_pages.values()
     else:
-        for given, data in zip(params.datasets, datasets, strict=True):
+        for given, data in zip(params.datasets, loaded[tuple(params.datasets)], strict=True):
             one = whole | {"dataset": [given]}
             pages.append(Page(f"{slug(data.name)}-data", "2-dataset", data.title, "The images", one))
             for method in params.methods:
