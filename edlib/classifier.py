@@ -1,5 +1,6 @@
 """Any of the methods as a scikit-learn classifier of images."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -10,10 +11,11 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from edlib.dictionary import as_seed
 from edlib.errors import InputError
+from edlib.exposure import dimmest, exposure_fault
 from edlib.method import Training
 from edlib.methods import METHODS
 from edlib.options import MAX_TRAINING_IMAGES, Options
-from edlib.preprocess import Preprocessor
+from edlib.preprocess import Preprocessor, check_images
 
 BATCH = 256  # images scored at a time, so that memory does not grow with their number
 _DEFAULT = Options()
@@ -29,6 +31,7 @@ class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
     classes_ : the labels, sorted.
     preprocessor_ : the scale and intensity mapping chosen from the training images.
     options_, method_, seed_, model_ : the checked options, the method's name, the seed and the learnt arrays.
+    dimmest_ : how bright the dimmest training image gets, from 0 to 255.
     read_scale_ : the factor that `edlib predict` applies on reading a file, as the training set's loader did.
 
     >>> stripes = np.tile(np.uint8([0, 0, 0, 255, 255, 255]), (24, 4))
@@ -83,9 +86,12 @@ class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, images: Sequence[np.ndarray], y: Any, groups: Any = None) -> Self:
         """Learn from labelled images. Choices made by cross-validation keep each of `groups` whole."""
         options = self.checked_options()
-        check_consistent_length(images, y, groups)
-        check_classification_targets(y)
-        classes, codes = np.unique(column_or_1d(y), return_inverse=True)
+        try:
+            check_consistent_length(images, y, groups)
+            check_classification_targets(y)
+            classes, codes = np.unique(column_or_1d(y), return_inverse=True)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"y and groups need one label for each image, with none missing: {error}") from None
         if len(classes) < 2:
             raise InputError(f"y: got only the classes {classes.tolist()}. Two or more are needed")
         if len(codes) > MAX_TRAINING_IMAGES:
@@ -93,14 +99,10 @@ class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
         method, preprocessor = METHODS[self.method], Preprocessor(scale=options.scale).fit(images)
         groups = None if groups is None else np.asarray(groups)
         training = Training(codes, groups, options, as_seed(self.random_state), self.n_jobs)
-        self.model_ = method.fit(method.describe(preprocessor.transform(images), options, self.n_jobs), training)
-        self.classes_, self.preprocessor_, self.options_, self.method_ = (
-            classes,
-            preprocessor,
-            options,
-            self.method,
-        )
-        self.seed_, self.read_scale_ = training.seed, 1.0
+        preprocessed = preprocessor.transform(images)
+        self.model_ = method.fit(method.describe(preprocessed, options, self.n_jobs), training)
+        self.classes_, self.preprocessor_, self.dimmest_ = classes, preprocessor, dimmest(preprocessed)
+        self.options_, self.method_, self.seed_, self.read_scale_ = options, self.method, training.seed, 1.0
         return self
 
     def checked_options(self) -> Options:
@@ -112,10 +114,22 @@ class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
     def class_scores(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """(n_images, n_classes), also for two classes. The highest wins. Scores are not probabilities."""
         check_is_fitted(self)
-        scores = [np.empty((0, len(self.classes_)))]
+        scores, faults = [np.empty((0, len(self.classes_)))], []
         for start in range(0, len(images), BATCH):
-            scores.append(self.preprocessed_scores(self.preprocessor_.transform(images[start : start + BATCH])))
+            batch = check_images(images[start : start + BATCH])
+            names = [f"image {start + index}" for index in range(len(batch))]
+            faults += [fault for fault in map(self.exposure_fault, batch, names) if fault]
+            scores.append(self.preprocessed_scores(self.preprocessor_.transform(batch, names)))
+        if faults:
+            message = f"{len(faults)} of {len(images)} images cannot be labelled well. The first: {faults[0]}"
+            if 2 * len(faults) > len(images):
+                raise InputError(message)
+            warnings.warn(message, stacklevel=2)  # one odd image must not end a cross-validation
         return np.vstack(scores)
+
+    def exposure_fault(self, image: np.ndarray, name: str) -> str | None:
+        """Why `preprocessor_` would wipe out what this image shows, if it would."""
+        return exposure_fault(image, self.preprocessor_.settings_, self.dimmest_, name)
 
     def preprocessed_scores(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """`class_scores` of one batch that has been through `preprocessor_`."""

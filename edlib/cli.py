@@ -105,19 +105,18 @@ def fit(dataset: str, model: Path, changes: dict[str, Any], jobs: int | None) ->
 @_jobs
 def predict(model: Path, images: tuple[Path, ...], out: Path, jobs: int | None) -> None:
     """Label image files and folders with a saved MODEL."""
-    from edlib.data.images import find_images
-    from edlib.files import refuse_to_replace
+    from edlib.data.files import find_images, left_out_lines
     from edlib.model_file import load_model
     from edlib.predict import predict_files
 
-    refuse_to_replace(out, unless_it_holds=b"path,label,score_", kind="a file of predictions")
+    if tables := [path for path in images if path.suffix.lower() in (".csv", ".tsv")]:
+        raise InputError(f"{tables[0]} is a table. Give predict the image files or their folders")
     classifier = load_model(model).set_params(n_jobs=jobs)
     files, left_out = find_images(images)
     if not files:
         raise InputError(f"{', '.join(map(str, images))}: no PNG, JPEG, BMP or TIFF images to label")
     predict_files(classifier, files, out)
-    skipped = f"; {len(left_out):,} masks, hidden or other files left out" if left_out else ""
-    click.echo(f"{out}: {len(files):,} labelled{skipped}")
+    click.echo("\n".join([*left_out_lines(left_out), f"{out}: {len(files):,} labelled"]))
 
 
 @main.command()

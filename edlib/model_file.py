@@ -14,7 +14,7 @@ from edlib.errors import InputError
 from edlib.files import replacing
 from edlib.preprocess import Preprocessor
 
-FORMAT = 1  # a change to the header, or to what a method's arrays mean, needs a new number and a migration
+FORMAT = 2  # a change to the header, or to what a method's arrays mean, needs a new number and a migration
 
 
 def save_model(classifier: EnrichedDictionaryClassifier, path: str | Path) -> None:
@@ -28,6 +28,7 @@ def save_model(classifier: EnrichedDictionaryClassifier, path: str | Path) -> No
         "seed": classifier.seed_,
         "classes": classifier.classes_.tolist(),
         "preprocessing": classifier.preprocessor_.settings_,
+        "dimmest": classifier.dimmest_,
         "read_scale": classifier.read_scale_,
     }
     with replacing(Path(path)) as temporary, temporary.open("wb") as file:
@@ -47,6 +48,7 @@ def load_model(path: str | Path) -> EnrichedDictionaryClassifier:
         classifier.preprocessor_ = Preprocessor.from_settings(header["preprocessing"])
         classifier.method_, classifier.seed_, classifier.model_ = header["method"], header["seed"], arrays
         classifier.classes_, classifier.read_scale_ = np.array(header["classes"]), float(header["read_scale"])
+        classifier.dimmest_ = float(header["dimmest"]) if header["format"] > 1 else 0.0  # format 1 lacks it
     except InputError as error:
         raise InputError(f"{path} cannot be loaded: {error}") from None
     except (BadZipFile, EOFError, KeyError, TypeError, ValueError, zlib.error) as error:

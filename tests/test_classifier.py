@@ -71,6 +71,13 @@ def test_format_1_models_still_give_their_scores(method):
     np.testing.assert_allclose(model.class_scores(expected["images"]), expected[method], atol=0.02)
 
 
+def test_a_format_2_model_still_gives_its_scores_and_knows_its_dimmest_image():
+    expected = np.load(STORED / "simulated-images-and-scores.npz")
+    model = edlib.load_model(STORED / "ed-m.format-2.model")
+    np.testing.assert_allclose(model.class_scores(expected["images"]), expected["ed-m"], atol=0.02)
+    assert model.dimmest_ == 33
+
+
 def test_bad_input_is_named(textures):
     with pytest.raises(edlib.InputError, match=r"method: got 'edm'\. Allowed: kmeans"):
         small("edm").fit(textures.images, textures.labels)
@@ -78,6 +85,8 @@ def test_bad_input_is_named(textures):
         small(k_max=0).fit(textures.images, textures.labels)
     with pytest.raises(edlib.InputError, match="Two or more"):
         small().fit(textures.images, ["a"] * 48)
+    with pytest.raises(edlib.InputError, match="none missing"):
+        small().fit(textures.images, np.array([*textures.labels[1:], None], object))
     with pytest.raises(edlib.InputError, match="limit for training"):
         small().fit(textures.images[:2] * 10_001, [0, 1] * 10_001)
 
@@ -95,7 +104,11 @@ def test_pickled_damaged_and_newer_model_files_are_refused(tmp_path):
 
 def test_fit_then_predict(textures, texture_folder, tmp_path):
     (texture_folder / "fine").rename(texture_folder / "=1+1")
+    for name in ("manifest.csv", "wide/a.gif", "wide/b.webp"):
+        (texture_folder / name).touch()
     fitted = command("fit", texture_folder, "--model", tmp_path / "cells.model")
+    assert "3 classes: =1+1 (16), medium (16), wide (16)" in fitted.output
+    assert "Left out manifest.csv: a table" in fitted.output and "Left out wide/a.gif and 1 more" in fitted.output
     assert "ed-plus on cells" in fitted.output and "Cross-validated accuracy (5 random folds)" in fitted.output
     deep = tmp_path / "deep.tif"
     cv2.imwrite(str(deep), textures.images[0].astype(np.uint16) * 257)
@@ -108,6 +121,7 @@ def test_fit_then_predict(textures, texture_folder, tmp_path):
     assert {row[1] for row in rows} == {"'=1+1", "medium", "wide"}
     by_name = {Path(row[0]).name: row[1:] for row in rows}
     assert by_name["deep.tif"] == by_name["0.png"]
+    assert command("predict", tmp_path / "cells.model", deep, "--out", tmp_path / "p.csv").exit_code == 0
 
 
 def test_fit_leaves_a_given_test_part_alone(texture_folder, tmp_path):
@@ -148,3 +162,45 @@ def test_predict_names_every_bad_file_and_overwrites_nothing(texture_folder, tmp
     failed = command("predict", model, texture_folder, "--out", out)
     assert failed.exit_code == 1 and "a.png" in failed.output and "z.jpg" in failed.output
     assert out.read_bytes() == before and not list(tmp_path.glob("*.part"))
+
+
+@pytest.mark.parametrize(("old", "new"), [("\n", ",checked\n"), (",b,", ",a,"), ("1.5\n", "1.5,odd\n")])
+def test_predict_keeps_a_file_that_someone_has_edited(texture_folder, tmp_path, old, new):
+    out, written = tmp_path / "out.csv", "path,label,score_a,score_b\nx.png,b,-0.5,1.5\n"
+    arguments = "predict", STORED / "ed-m.format-1.model", texture_folder, "--out", out
+    out.write_text(written.replace(old, new))
+    assert "has been edited" in command(*arguments).output
+    assert out.read_text() == written.replace(old, new)
+    out.write_text(written)
+    assert command(*arguments).exit_code == 0
+
+
+def in_channel(index):
+    return lambda image: image[..., None] * np.eye(3, dtype=np.uint8)[index]
+
+
+def times(factor):
+    return lambda image: image.astype(np.uint16) * factor
+
+
+@pytest.mark.parametrize(
+    ("trained", "given", "cause"),
+    [
+        (in_channel(1), in_channel(0), "next to nothing in green"),
+        (times(16), times(257), "too bright"),
+        (times(257), times(16), "darker than any training image"),
+        (times(16), times(1), "darker than any training image"),
+    ],
+)
+def test_images_that_the_model_would_wipe_out_are_not_labelled(textures, tmp_path, trained, given, cause):
+    like, unlike = (list(map(form, textures.images)) for form in (trained, given))
+    edlib.save_model(small().fit(like, textures.labels), tmp_path / "model")
+    model = edlib.load_model(tmp_path / "model")
+    assert [model.exposure_fault(image, "") for image in [*like, like[0] * 0, like[0] // 2]] == [None] * 50
+    with pytest.raises(edlib.InputError, match=f"48 of 48 .* image 0 .*{cause}"):
+        model.predict(unlike)
+    with pytest.warns(UserWarning, match=f"1 of 49 .* image 48 .*{cause}"):
+        model.predict([*like, unlike[0]])
+    cv2.imwrite(str(tmp_path / "new.png"), unlike[0])
+    refused = command("predict", tmp_path / "model", tmp_path / "new.png", "--out", tmp_path / "out.csv")
+    assert "new.png" in refused.output and cause in refused.output and not (tmp_path / "out.csv").exists()

@@ -25,3 +25,17 @@ def test_a_report_among_the_classes_is_left_out(texture_folder):
     (texture_folder / "out" / "demo" / ".edlib-files.json").write_text("{}")
     data = load_dataset(texture_folder)
     assert (len(data), data.left_out) == (48, [("out/demo", "an edlib report")])
+
+
+def test_patients_do_not_become_classes_when_one_lacks_a_class(texture_folder, tmp_path):
+    for name in ("ann", "bob", "cy"):
+        shutil.copytree(texture_folder, tmp_path / "patients" / name)
+    shutil.rmtree(tmp_path / "patients" / "cy" / "wide")
+    with pytest.raises(InputError, match=r"same subfolders \(fine, medium, wide\)"):
+        load_dataset(tmp_path / "patients")
+
+
+def test_omes_and_imagejs_masks_are_left_out(texture_folder):
+    for name in ("0_mask.ome.tif", "Mask of 0.png"):
+        shutil.copy(texture_folder / "fine" / "0.png", texture_folder / "fine" / name)
+    assert load_dataset(texture_folder).left_out == [("fine/0_mask.ome.tif", "mask"), ("fine/Mask of 0.png", "mask")]

@@ -146,10 +146,42 @@ def test_a_few_spots_of_a_second_stain_are_kept():
 def test_hot_pixels_and_debris_do_not_set_the_white_level():
     images = np.random.default_rng(0).integers(100, 700, (9, 32, 32)).astype(np.uint16)
     images[:, 5, 5] = images[0, 10:20, 10:20] = 65535
-    assert Preprocessor().fit(list(images)).settings_["levels"] == {"uint16": [0, 8192]}
+    assert Preprocessor().fit(list(images)).settings_["levels"] == {"uint16": [0, 1024]}
 
 
 def test_an_unknown_bit_depth_is_refused_by_name():
     preprocessor = Preprocessor().fit([np.full((4, 4), 200, np.uint8)])
     with pytest.raises(InputError, match=r"a/stray\.tif has uint16"):
         preprocessor.transform([np.full((4, 4), 1001, np.uint16)], ["a/stray.tif"])
+
+
+@pytest.mark.parametrize("bright", [2, 20])
+def test_a_bright_minority_of_cells_is_not_taken_for_debris(bright):
+    images = [noise(top=5, seed=seed) for seed in range(40)]
+    for image in images[:bright]:
+        image[10:25, 10:25] += 200
+    assert np.array_equal(Preprocessor().fit_transform(list(map(COPIES["12-bit"], images))), images)
+
+
+@pytest.mark.parametrize(("offset", "kind"), [(2000, "u2"), (32768, "u2"), (-32768, "i2"), (5000, "f4")])
+def test_a_cameras_offset_costs_no_grey_levels(offset, kind):
+    images = [noise(seed=seed) for seed in range(5)]
+    raised = [(image.astype(int) + offset).astype(kind) for image in images]
+    assert np.array_equal(Preprocessor().fit_transform(raised), images)
+    raised[0][3, 3] = 65535 if kind == "u2" else 30000
+    preprocessor = Preprocessor().fit(raised)
+    assert np.array_equal(preprocessor.transform(raised[1:]), images[1:])
+    with pytest.raises(InputError, match="white level is unknown"):
+        preprocessor.transform(images)
+
+
+@pytest.mark.parametrize("copy", COPIES)
+def test_copies_of_a_pale_set_give_the_same_pixels(copy):
+    faint = noise(top=31)
+    for images in ([faint + 200], [COPIES[copy](faint + 200)]):
+        assert np.array_equal(Preprocessor().fit_transform(images)[0], faint * 8)
+
+
+def test_one_colour_image_is_not_read_as_a_list_of_rows():
+    with pytest.raises(InputError, match=r"got one image of shape \(40, 30, 3\)"):
+        Preprocessor().fit(noise((40, 30, 3)))

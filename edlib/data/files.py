@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -61,6 +62,8 @@ def walk(folder: Path, above: frozenset[Path] = frozenset()) -> tuple[list[Path]
             left_out += skipped
         elif path.suffix.lower() in EXTENSIONS:
             files.append(path)
+        elif path.suffix.lower() == ".csv":
+            left_out.append((path, "a table, which counts as a manifest only when it is given as the dataset"))
         else:
             left_out.append((path, "not named as a PNG, JPEG, BMP or TIFF file"))
     return files, left_out
@@ -68,16 +71,36 @@ def walk(folder: Path, above: frozenset[Path] = frozenset()) -> tuple[list[Path]
 
 def masks_and_clutter(files: list[Path]) -> dict[Path, str]:
     """Return the files that are never samples, each with its reason."""
-    stems = {(file.parent, file.stem.lower()) for file in files if file.suffix.lower() in EXTENSIONS}
+    stems = {(file.parent, _stem(file)) for file in files if file.suffix.lower() in EXTENSIONS}
     reasons = {}
     for file in files:
-        stem = file.stem.lower()
+        stem = _stem(file)
+        # "-d" alone could be a well or a replicate, so it needs its image beside it.
+        beside_its_image = stem.endswith("-d") and (file.parent, stem[:-2]) in stems
         if reason := _clutter(file.name):
             reasons[file] = reason
-        # "-d" alone could be a well or a replicate, so it needs its image beside it.
-        elif stem.endswith(("_mask", "-mask", "_masks")) or (stem.endswith("-d") and (file.parent, stem[:-2]) in stems):
+        elif beside_its_image or stem.endswith(("_mask", "-mask", "_masks")) or stem.startswith("mask of "):
             reasons[file] = "mask"
     return reasons
+
+
+def left_out_lines(left_out: list[tuple[str, str]]) -> list[str]:
+    """A line for each reason.
+
+    >>> left_out_lines([("a-d.png", "mask"), ("b-d.png", "mask")])
+    ['Left out a-d.png and 1 more: mask']
+    """
+    by_reason = defaultdict(list)
+    for path, reason in left_out:
+        by_reason[reason].append(path)
+    return [
+        f"Left out {first}{f' and {len(rest):,} more' if rest else ''}: {reason}"
+        for reason, (first, *rest) in by_reason.items()
+    ]
+
+
+def _stem(file: Path) -> str:
+    return file.stem.lower().removesuffix(".ome")
 
 
 def _clutter(name: str) -> str | None:

@@ -1,5 +1,7 @@
 """Take labels from folder names: class folders, or train/ and test/ folders of class folders."""
 
+from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 
 from edlib.data.dataset import Sample
@@ -25,11 +27,11 @@ def read_folders(root: Path) -> tuple[list[Sample], LeftOut]:
     if sides == {"train"}:
         raise InputError(f"{root} has a train folder but no test folder; it has: {', '.join(tops)}")
 
-    inner = {frozenset(parts[1:2] for parts in folders.values() if parts[:1] == (top,)) for top in tops}
-    if not has_split and len(inner) == 1 and len(same := inner.pop()) > 1 and () not in same:
+    if not has_split and (shared := _shared_subfolders(folders.values())):
         raise InputError(
-            f"each folder of {root} ({', '.join(tops[:5])}) holds the same subfolders, so either could be the classes. "
-            "Name the top folders train and test, or list the images in a CSV manifest."
+            f"folders of {root} ({', '.join(tops[:5])}) hold the same subfolders ({', '.join(shared[:5])}), so either "
+            "could be the classes. List the images in a CSV manifest with the columns path, label and group, or keep "
+            "only the class folders. If the top folders are a split, name them train and test."
         )
 
     samples = []
@@ -48,3 +50,11 @@ def read_folders(root: Path) -> tuple[list[Sample], LeftOut]:
             "or give the path of a CSV manifest with the columns path and label."
         )
     return samples, left_out
+
+
+def _shared_subfolders(folders: Collection[tuple[str, ...]]) -> list[str]:
+    """Second-level names that recur under several top folders, if they could be the classes of most images."""
+    tops_with = Counter(name for _, name in {parts[:2] for parts in folders if len(parts) > 1})
+    shared = {name for name, count in tops_with.items() if count > 1}
+    inside = sum(len(parts) > 1 and parts[1] in shared for parts in folders)
+    return sorted(shared) if len(shared) > 1 and 2 * inside > len(folders) else []

@@ -9,6 +9,7 @@ import numpy as np
 
 from edlib.classifier import EnrichedDictionaryClassifier
 from edlib.data import Dataset, load_dataset, make_splits, split_units
+from edlib.data.files import left_out_lines
 from edlib.errors import InputError
 from edlib.files import refuse_to_replace
 from edlib.model_file import save_model
@@ -45,11 +46,15 @@ def fit_and_save(
     if "folds" not in changes:
         folds = max(2, min(5, int(units.max()) + 1))
     params = params.but(methods=[classifier.method], k_points=[params.k_max], repeats=1, split=kind, folds=folds)
+    classes, sizes = np.unique(data.labels, return_counts=True)
+    listing = ", ".join(f"{name} ({size:,})" for name, size in zip(classes, sizes, strict=True))
+    tell(f"{classifier.method} on {data.title}: {len(data):,} images, {len(classes)} classes: {listing}")
+    for line in left_out_lines(data.left_out):
+        tell(line)
     row = Evaluator(Cache.default(), n_jobs, show_progress=True).run(data, params).rows.iloc[0]
-    tell(f"{classifier.method} on {data.title}: {len(data):,} images, {len(set(data.labels))} classes")
     tell(
         f"Cross-validated accuracy ({folds} {kind} folds): {row.accuracy:.1%}, balanced {row.balanced_accuracy:.1%}."
-        f" Always naming the commonest class: {np.unique(data.labels, return_counts=True)[1].max() / len(data):.1%}"
+        f" Always naming the commonest class: {sizes.max() / len(data):.1%}"
     )
     classifier.set_params(random_state=params.seed).fit(data.images, data.labels, units)
     classifier.read_scale_ = data.read_scale
