@@ -36,6 +36,13 @@ def test_the_readmes_findings_are_the_committed_results():
     assert re.findall(r"\d+\.\d+", section("Findings")) == [*(f"{value:.1f}" for value in expected), grouped]
 
 
+def test_the_readmes_account_of_other_readings_is_the_audits():
+    audit = page("audit").text
+    nearest = re.search(r"ordinary, relative \(%\): ([\d.]+) \((.+?)\)", audit)
+    assert "is reached in 0 of" in audit
+    assert f"None reaches the paper's 8.5; the nearest is {nearest[1]}, with {nearest[2]}" in section("Limits")
+
+
 def test_the_readmes_speeds_are_the_committed_ones():
     measured = re.findall(r"leads by ([\d.]+× to [\d.]+×)", page("speed").text)
     assert re.findall(r"[\d.]+× to [\d.]+×", section("Speed")) == measured != []

@@ -8,6 +8,7 @@ from edlib.study.cache import Cache
 from edlib.study.claims import claims, in_paper_points, verdict
 from edlib.study.evaluation import Evaluator
 from edlib.study.params import Params
+from edlib.study.results import Results
 from edlib.study.statistics import Estimate, estimate, interval, overlap
 
 
@@ -42,6 +43,10 @@ def test_claims_follow_the_predictions(textures):
     found = claims(results).set_index("claim").verdict
     assert found["ED-M beats k-means++"] == found["ED-M's mean curve is highest at every K"] == "reproduced"
     assert found["ED-C beats ED-MRS"] == "not reproduced"
+    for trial in results.of(method="ed-c").trials:
+        trial.predicted[0] = trial.truth
+    tied = claims(Results(results.trials)).set_index("claim").loc["ED-M's mean curve is highest at every K"]
+    assert (tied.verdict, tied["holds in"]) == ("not reproduced", "1 of 2 values of K; 2 leaving aside ED-C and ED-MRS")
 
 
 def test_on_a_fixed_split_repeats_do_not_shrink_the_interval(textures):

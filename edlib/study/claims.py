@@ -65,9 +65,11 @@ def claims(results: Results) -> pd.DataFrame:
     add(f"pooled [11] loses ground to k-means++ from K = {ks[0]} to {ks[-1]}", interval(results, minus(last, first)))
 
     curves = results.rows.pivot_table("accuracy", "k", "method")
-    rivals = curves[["kmeans", "kmeans++", "pooled", "ed-c", "ed-mrs"]].max(axis=1)
-    ahead = int((curves["ed-m"] > rivals).sum())
-    add_other("ED-M's mean curve is highest at every K", ahead == len(ks), f"{ahead} of {len(ks)} values of K")
+    leads = curves.rsub(curves["ed-m"], axis=0) > 0
+    of_baselines = leads[["kmeans", "kmeans++", "pooled"]].all(axis=1)
+    of_all = of_baselines & leads["ed-c"] & leads["ed-mrs"]
+    evidence = f"{of_all.sum()} of {len(ks)} values of K; {of_baselines.sum()} leaving aside ED-C and ED-MRS"
+    add_other("ED-M's mean curve is highest at every K", of_all.all(), evidence)
     faster = speed_up(results)
     add_other(
         f"ED-MRS is faster than ED-M: {faster.text('')} times",
