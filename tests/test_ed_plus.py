@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,6 +11,8 @@ from edlib import appearance, ed_plus, timing
 from edlib.ed_plus import KINDS, KS, EDPlus, ablation, evidence_map
 from edlib.method import Training
 from edlib.options import Options
+from edlib.study import deep
+from edlib.study.results import Split
 from edlib.zones import main_blob, zone_map
 
 OPTIONS = Options()
@@ -181,3 +184,12 @@ def test_evidence_lies_on_the_pixels_that_decide(known, flip):
     strongest = (evidence > np.quantile(evidence, 0.9))[..., None]
     edited = [image, np.where(strongest, plain, image), np.where(strongest, image, plain)]
     assert (METHOD.scores(model, describe(edited), OPTIONS, 1).argmax(axis=1) ^ flip).tolist() == [1, 0, 1]
+
+
+def test_the_deep_baseline_uses_size_only_when_asked(textures):
+    codes = np.unique(textures.labels, return_inverse=True)[1]
+    data = replace(textures, images=[np.full((20 * 2**code, 30), i) for i, code in enumerate(codes)])
+    noise = np.random.default_rng(0).normal(size=(48, 50))
+    split = Split("random", 0, 0, np.arange(24), np.arange(24, 48), 0)
+    blind, sighted = (deep.predict(data, noise, split, 3, with_size=told) == codes[24:] for told in (False, True))
+    assert blind.mean() < 0.6 and sighted.all()

@@ -32,7 +32,7 @@ def test_the_readmes_findings_are_the_committed_results():
     gain = best.paper_accuracy["herlev", "ed-m"] - best.paper_accuracy["herlev", "kmeans++"]
     expected = [herlev["ed-m"], herlev["kmeans++"], gain, 8.5, herlev["scspm"]]  # 8.5 is the paper's
     expected += [pbc["ed-m"], pbc["kmeans++"], herlev["ed-plus"], pbc["ed-plus"]]
-    grouped = re.search(r"grouped folds\. ED\+ scores (\d+\.\d)%", page("ed-plus").text)[1]
+    grouped = re.search(r"grouped halves\. ED\+ scores (\d+\.\d)%", page("ed-plus").text)[1]
     assert re.findall(r"\d+\.\d+", section("Findings")) == [*(f"{value:.1f}" for value in expected), grouped]
 
 

@@ -1,6 +1,7 @@
 """The deep baseline for ED+: frozen DINOv2-small features and an RBF SVM. It needs the `deep` extra."""
 
 import time
+import warnings
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -8,6 +9,7 @@ import cv2
 import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
+from tqdm import TqdmWarning
 
 from edlib import svm
 from edlib.data import Dataset, split_units
@@ -17,6 +19,7 @@ from edlib.study.results import Split
 
 MODEL = "facebook/dinov2-small"
 _SIDE, _MEAN, _SPREAD = 224, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # as the model was trained
+_SIZE_WEIGHTS = (0, 0.03, 0.1, 0.3, 1)
 
 
 def installed() -> bool:
@@ -27,7 +30,8 @@ def features(data: Dataset) -> tuple[np.ndarray, float]:
     """Each image's class token and mean patch token, (n, 768), and the core-seconds that they took."""
     cache, name = Cache.default(), key(fingerprint(__name__, without=("edlib.svm", "edlib.study.results")), data.digest)
     if (entry := cache.get(name)) is None:
-        torch, transformers = import_module("torch"), import_module("transformers")
+        with warnings.catch_warnings(action="ignore", category=TqdmWarning):  # in a notebook, it asks for widgets
+            torch, transformers = import_module("torch"), import_module("transformers")
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         model, parts = transformers.AutoModel.from_pretrained(MODEL).eval(), []
@@ -44,14 +48,23 @@ def features(data: Dataset) -> tuple[np.ndarray, float]:
     return entry["features"], float(entry["seconds"])
 
 
-def predict(data: Dataset, X: np.ndarray, split: Split, inner_folds: int) -> np.ndarray:
-    """Classes for the split's test images. C is chosen as ED+'s is, on inner folds that keep groups whole."""
-    y = np.unique(data.labels, return_inverse=True)[1][split.train]
-    X = StandardScaler().fit(X[split.train]).transform(X)
-    kernel = rbf_kernel(X, X[split.train]).astype(np.float64)
-    folds = svm.inner_folds(y, split_units(data, split.kind)[split.train], inner_folds, split.seed)
-    machine = svm.train(kernel[split.train], y, svm.best_C(kernel[split.train], y, folds, None))
-    return machine.scores(kernel[split.test]).argmax(axis=1)
+def predict(data: Dataset, X: np.ndarray, split: Split, inner_folds: int, *, with_size: bool = False) -> np.ndarray:
+    """Classes for the split's test images. C is chosen as ED+'s is, on inner folds that keep groups whole.
+
+    Stretching hides an image's size from the network. `with_size` gives it back, at a weight chosen on the same folds.
+    """
+    train, y = split.train, np.unique(data.labels, return_inverse=True)[1][split.train]
+
+    def kernel_of(columns: np.ndarray) -> np.ndarray:
+        scaled = StandardScaler().fit(columns[train]).transform(columns)
+        return rbf_kernel(scaled, scaled[train]).astype(np.float64)
+
+    kernel, folds = kernel_of(X), svm.inner_folds(y, split_units(data, split.kind)[train], inner_folds, split.seed)
+    size = kernel_of(np.log([sorted(image.shape[:2]) for image in data.images]))
+    kernels = [kernel * size**weight for weight in _SIZE_WEIGHTS] if with_size else [kernel]
+    tuned = [(each, svm.best_C(each[train], y, folds, None)) for each in kernels]
+    kernel, C = max(tuned, key=lambda pair: svm.held_out_accuracy(pair[0][train], y, pair[1], folds, None))
+    return svm.train(kernel[train], y, C).scores(kernel[split.test]).argmax(axis=1)
 
 
 def _square(image: np.ndarray) -> np.ndarray:
