@@ -26,11 +26,14 @@ def exposure_fault(image: np.ndarray, settings: dict[str, Any], dimmest_seen: fl
     advice = "Take and save it as the training images were."
     if (bright := brightest_area(image)) - black > TOO_BRIGHT * (white - black):
         return f"{name} is too bright: it reaches {bright:g}, and the model's white is {white:g}. {advice}"
-    image = to_8_bits(image, black, white)
+
+    def grey_level(value: float) -> int:
+        return int(to_8_bits(np.array(value), black, white))
+
     if image.ndim == 3 and (channel := settings["channel"]) in CHANNELS:
-        anywhere, peak = brightest_block(image), brightest_block(image[..., CHANNELS.index(channel)])
+        anywhere, peak = (grey_level(brightest_block(part)) for part in (image, image[..., CHANNELS.index(channel)]))
         if anywhere >= VISIBLE and peak < EMPTY_CHANNEL_SHARE * anywhere:
             return f"{name} has next to nothing in {channel}, the only channel that the model reads. {advice}"
-    if (int(image.max()) + 1) * TOO_DARK < dimmest_seen:
+    if (grey_level(image.max()) + 1) * TOO_DARK < dimmest_seen:
         return f"{name} is over {TOO_DARK} times darker than any training image. {advice}"
     return None
