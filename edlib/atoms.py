@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from edlib.compiled import compiled, in_threads
+from edlib.compiled import compiled
 from edlib.lasso import sparse_codes
+from edlib.threads import in_threads
 
 _BLOCK = 512  # descriptors coded at a time; fixed, so that codes do not depend on the number of threads
 _BATCH = 4 * _BLOCK

@@ -9,7 +9,6 @@ from scipy import sparse
 
 from edlib import svm
 from edlib.chi2 import chi2_distance
-from edlib.compiled import in_threads
 from edlib.histograms import Bags, Pool, frequencies
 from edlib.kernels import kernel_from_distance
 from edlib.kmeans import learn_words, shuffled
@@ -17,6 +16,7 @@ from edlib.method import Arrays, Method, Training
 from edlib.nearest import Points
 from edlib.options import Init, Options
 from edlib.sift import Patches
+from edlib.threads import in_threads
 
 
 class Channel(NamedTuple):

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from edlib.compiled import compiled, in_threads
+from edlib.compiled import compiled
+from edlib.threads import in_threads
 
 Filled = tuple[np.ndarray, np.ndarray, np.ndarray]  # compressed rows: where each starts, bins, values
 _BINS, _COLUMNS = 1024, 96  # a block of reciprocals this size stays in the processor's cache

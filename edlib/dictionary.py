@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from edlib.compiled import in_threads
 from edlib.errors import InputError
 from edlib.histograms import Bags, frequencies
 from edlib.kmeans import learn_words, shuffled
 from edlib.options import MAX_K, MAX_WORDS, Init, Options, Solver
+from edlib.threads import in_threads
 
 MAX_WIDTH = 16_384  # twice the squared distance between two rows of bytes must fit in 32 bits
 

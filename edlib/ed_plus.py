@@ -17,11 +17,11 @@ from threadpoolctl import threadpool_limits
 from edlib import appearance, svm
 from edlib.appearance import KINDS
 from edlib.chi2 import chi2_distance
-from edlib.compiled import in_threads
 from edlib.histograms import Bags, frequencies
 from edlib.kmeans import learn_words, shuffled
 from edlib.method import Arrays, Method, Training
 from edlib.options import Options
+from edlib.threads import in_threads
 from edlib.timing import stage
 from edlib.zones import ZONES
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from edlib.classifier import BATCH, EnrichedDictionaryClassifier
-from edlib.compiled import in_threads
 from edlib.data.images import read_image
 from edlib.errors import InputError
 from edlib.files import refuse_to_replace, write_csv
+from edlib.threads import in_threads
 
 
 def predict_files(classifier: EnrichedDictionaryClassifier, files: Sequence[Path], out: Path) -> None:

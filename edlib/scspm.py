@@ -9,11 +9,12 @@ from threadpoolctl import threadpool_limits
 
 from edlib import sift
 from edlib.atoms import learn_atoms, unit_rows
-from edlib.compiled import compiled, in_threads
+from edlib.compiled import compiled
 from edlib.kmeans import shuffled
 from edlib.lasso import sparse_codes
 from edlib.method import Arrays, Method, Training
 from edlib.options import Options
+from edlib.threads import in_threads
 from edlib.timing import stage
 
 _LEVELS = (1, 2, 4)

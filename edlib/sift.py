@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from edlib.compiled import in_threads
 from edlib.grid_sift import grid_sift
 from edlib.options import Options
 from edlib.preprocess import to_grey8
+from edlib.threads import in_threads
 
 # One image's "descriptors", (n, 128) uint8, and their "places", (n, 2): x and y as shares of its sides.
 Patches = dict[str, np.ndarray]

@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from sklearn.svm import SVC
 
-from edlib.compiled import in_threads
+from edlib.threads import in_threads
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 AUTO_C = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0)

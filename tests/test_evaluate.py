@@ -8,9 +8,8 @@ from sklearn.metrics import balanced_accuracy_score
 import edlib
 from edlib.bag_of_words import Channel
 from edlib.methods import METHODS, PAPER_METHODS
-from edlib.study import cache as cache_module
 from edlib.study import plots
-from edlib.study.cache import Cache, fingerprint
+from edlib.study.cache import Cache
 from edlib.study.evaluation import Evaluator, draw_splits
 from edlib.study.params import Params
 from edlib.study.word_counts import WordCounts
@@ -118,19 +117,6 @@ def test_no_change_of_parameter_image_or_label_gets_a_stale_result(textures):
         assert len(cache.files()) > entries, set(map(str, params)) - set(map(str, start))
 
 
-def test_a_change_of_code_changes_the_keys_but_a_comment_does_not(tmp_path, monkeypatch):
-    def fingerprint_with(source):
-        (tmp_path / "inner.py").write_text(source)
-        fingerprint.cache_clear(), cache_module._parse.cache_clear()
-        return fingerprint("edlib.outer")
-
-    monkeypatch.setattr(cache_module, "_PACKAGE", tmp_path)
-    (tmp_path / "outer.py").write_text("from edlib import inner")
-    plain, commented, changed = map(fingerprint_with, ["x = 1", '"""Doc."""\nx  = 1  # why', "x = 2"])
-    fingerprint.cache_clear(), cache_module._parse.cache_clear()
-    assert plain == commented != changed
-
-
 def test_damaged_entries_are_recomputed(textures):
     cache = Cache.default()
     before = rows(textures, cache=cache)
@@ -166,3 +152,12 @@ def test_a_method_without_k_is_plotted_against_its_repeats(textures):
     ax = plots.fig1(results).axes[0]
     assert ax.get_xlabel().startswith("repeat")
     np.testing.assert_allclose(ax.lines[-1].get_ydata(), 100 * results.rows.accuracy)
+
+
+@pytest.mark.parametrize("kind", ["grouped", "random"])
+def test_inner_folds_keep_groups_whole_unless_the_split_is_random(textures, kind):
+    params = SMALL.but(split=kind, methods=["ed-m"])
+    split, job, _ = next(Evaluator(Cache(None)).plan(textures, params, draw_splits(textures, params)))
+    groups = textures.groups[split.train]
+    shared = [set(groups[fit]) & set(groups[held]) for fit, held in job.training.folds]
+    assert len(shared) >= 4 and any(shared) == (kind == "random")

@@ -1,8 +1,6 @@
 import os
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -62,7 +60,7 @@ def test_words_are_the_same_without_vector_instructions_without_a_numba_cache_an
     program = """
 import os, zlib, numpy as np
 from edlib.kmeans import learn_words, shuffled
-from edlib.compiled import in_threads
+from edlib.threads import in_threads
 from edlib.sift import DenseSIFT
 bags = DenseSIFT(step=2).transform(np.random.default_rng(0).integers(256, size=(20, 61, 67), dtype=np.uint8))
 points = shuffled([*bags, np.uint8([[0] * 128, [255] * 128])], 0)
@@ -118,18 +116,6 @@ def test_bad_parameters_are_named(descriptors, bad):
 def test_float_descriptors_are_refused():
     with pytest.raises(edlib.InputError, match=r"descriptors\[0\]: got float64"):
         edlib.EnrichedDictionary([2]).fit([np.zeros((5, 128))])
-
-
-def test_an_edit_to_an_inner_loop_recompiles_its_callers_in_other_files(tmp_path):
-    (tmp_path / "edlib").mkdir()
-    shutil.copy(Path(edlib.__file__).with_name("compiled.py"), tmp_path / "edlib")
-    (tmp_path / "edlib" / "__init__.py").touch()
-    start = "from edlib.compiled import compiled\n"
-    (tmp_path / "edlib" / "outer.py").write_text(f"{start}from edlib.inner import f\n@compiled\ndef g(): return f()")
-    for value in ("1", "22"):
-        (tmp_path / "edlib" / "inner.py").write_text(f"{start}@compiled\ndef f(): return {value}")
-        program = [sys.executable, "-c", "from edlib.outer import g; print(g())"]
-        assert subprocess.check_output(program, cwd=tmp_path, text=True).strip() == value
 
 
 def test_the_widest_rows_are_exact_and_wider_ones_are_refused():

@@ -5,9 +5,9 @@ import pandas as pd
 
 from edlib import ed_plus
 from edlib.data import Dataset
-from edlib.study.cache import Cache, fingerprint, key
+from edlib.study.cache import Cache
 from edlib.study.evaluation import Evaluator, draw_splits
-from edlib.study.job import DESCRIBERS
+from edlib.study.fingerprint import key, source_fingerprint
 from edlib.study.params import Params
 
 
@@ -18,7 +18,7 @@ def ablate(data: Dataset, params: Params, n_jobs: int | None = None) -> pd.DataF
     for _, job, descriptions in Evaluator(cache, n_jobs).plan(data, params, draw_splits(data, params)):
         name = key(
             job.key("ed-plus"),
-            fingerprint(__name__, without=("edlib.study.evaluation", "edlib.study.params", *DESCRIBERS)),
+            source_fingerprint(__name__),
         )
         if (predicted := cache.get(name)) is None:
             train, test = ([descriptions.images[i] for i in side] for side in (job.train, job.test))

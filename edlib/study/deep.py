@@ -14,7 +14,8 @@ from tqdm import TqdmWarning
 from edlib import svm
 from edlib.data import Dataset, split_units
 from edlib.preprocess import Preprocessor
-from edlib.study.cache import Cache, fingerprint, key
+from edlib.study.cache import Cache
+from edlib.study.fingerprint import key, source_fingerprint
 from edlib.study.results import Split
 
 MODEL = "facebook/dinov2-small"
@@ -28,7 +29,7 @@ def installed() -> bool:
 
 def features(data: Dataset) -> tuple[np.ndarray, float]:
     """Each image's class token and mean patch token, (n, 768), and the core-seconds that they took."""
-    cache, name = Cache.default(), key(fingerprint(__name__, without=("edlib.svm", "edlib.study.results")), data.digest)
+    cache, name = Cache.default(), key(source_fingerprint(__name__), data.digest)
     if (entry := cache.get(name)) is None:
         with warnings.catch_warnings(action="ignore", category=TqdmWarning):  # in a notebook, it asks for widgets
             torch, transformers = import_module("torch"), import_module("transformers")

@@ -9,7 +9,8 @@ from edlib.data import Dataset
 from edlib.method import Arrays, Method
 from edlib.options import Options
 from edlib.preprocess import Preprocessor
-from edlib.study.cache import Cache, fingerprint, key
+from edlib.study.cache import Cache
+from edlib.study.fingerprint import fingerprint, key, source_fingerprint
 from edlib.timing import stage, stopwatch
 
 
@@ -27,7 +28,7 @@ class Descriptions:
     ) -> None:
         self._describe = lambda n: method.describe(preprocessor.transform(data.images[:n], data.paths), options, n_jobs)
         self._cache = cache
-        code = fingerprint(method.describe.__module__, "edlib.preprocess"), cv2.__version__
+        code = fingerprint(method.describe.__func__), source_fingerprint("edlib.preprocess"), cv2.__version__
         sift = options.descriptor, options.patch_size, options.step
         self.name = key(data.digest, preprocessor.settings_, method.describe.__qualname__, sift, code)
 

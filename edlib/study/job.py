@@ -1,5 +1,6 @@
 """One unit of work: some methods on one split. It holds no paths, so any machine can run it."""
 
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,11 +9,11 @@ import numpy as np
 from edlib.bag_of_words import BagOfWords, Channel
 from edlib.method import Arrays, Method, Training
 from edlib.methods import METHODS
-from edlib.study.cache import fingerprint, key
+from edlib.study.fingerprint import fingerprint, key, source_fingerprint
 from edlib.timing import STAGES, Seconds
 
 Progress = Callable[[float], object]  # is told each further share of a job that is done
-DESCRIBERS = ("edlib.sift", "edlib.preprocess")  # later work is keyed on their output, not on their code
+_THIS_RUN = uuid.uuid4().hex
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,10 @@ class Job:
         training = self.training
         if isinstance(method, BagOfWords):
             channels = [list(map(tuple, channels)) for channels in self.channels(method)]
-            module, recipe = "edlib.study.one_pass", repr((method.join, self.points, channels))
+            recipe = repr((method.join, self.points, channels))
         else:
-            module, recipe = type(method).__module__, name
-        code = fingerprint(module, "edlib.study.solve", without=DESCRIBERS)
+            recipe = name
+        code = source_fingerprint("edlib.study.solve"), fingerprint(method) or _THIS_RUN
         options = [getattr(training.options, option) for option in method.reads]
         return key(
             code,

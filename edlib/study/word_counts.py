@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from edlib.bag_of_words import Channel, pack_sparse, unpack_sparse
-from edlib.compiled import in_threads
 from edlib.histograms import Bags, Pool
 from edlib.kmeans import shuffled
 from edlib.method import Arrays
 from edlib.nearest import Points
-from edlib.study.cache import Cache, fingerprint, key
-from edlib.study.job import DESCRIBERS, Job, Progress
+from edlib.study.cache import Cache
+from edlib.study.fingerprint import key, source_fingerprint
+from edlib.study.job import Job, Progress
+from edlib.threads import in_threads
 from edlib.timing import Seconds
 
 Found = tuple[np.ndarray, np.ndarray]  # each descriptor's nearest word, and its distance
@@ -33,7 +34,7 @@ class WordCounts:
     def __post_init__(self) -> None:
         self.entries: dict[Channel, Arrays] = {}
         self.pooled: dict[Recipe, Arrays] = {}
-        code = fingerprint(__name__, without=(*DESCRIBERS, "edlib.study.job", "edlib.chi2", "edlib.svm"))
+        code = source_fingerprint(__name__)
         training = self.job.training
         self._key = key(code, self.job.digest, self.job.train, training.seed, training.options.solver)
 

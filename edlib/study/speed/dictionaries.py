@@ -10,10 +10,10 @@ import joblib
 import numpy as np
 from threadpoolctl import threadpool_info
 
-from edlib.compiled import in_threads
 from edlib.kmeans import learn_words, lloyd, shuffled
 from edlib.nearest import Points
 from edlib.study.speed.harness import Rows, timed
+from edlib.threads import in_threads
 
 EQUAL_INERTIA = 1.002
 _EXTRA_PASSES = (0, 3, 8, 20, 50)

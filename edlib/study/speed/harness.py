@@ -12,7 +12,8 @@ from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 from llvmlite.binding import get_host_cpu_features
 
-from edlib.study.cache import Cache, fingerprint, key
+from edlib.study.cache import Cache
+from edlib.study.fingerprint import key, source_fingerprint
 from edlib.study.tables import hardware
 
 Rows = list[dict[str, Any]]
@@ -39,7 +40,13 @@ def measure(work: Callable[..., Rows], *args: Any, also_keyed_on: Any = None) ->
     """`work(*args)` as a table. It is measured again when its code, arguments, peers or hardware change."""
     cache = Cache.default()
     name = key(
-        fingerprint(work.__module__), work.__name__, hardware(), cpu_count(), peer_versions(), also_keyed_on, *args
+        source_fingerprint(work.__module__),
+        work.__name__,
+        hardware(),
+        cpu_count(),
+        peer_versions(),
+        also_keyed_on,
+        *args,
     )
     if (entry := cache.get(name)) is None:
         with ProcessPoolExecutor(1, env=_best_blas()) as process:

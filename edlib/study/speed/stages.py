@@ -14,13 +14,14 @@ from sklearn.metrics.pairwise import additive_chi2_kernel
 from threadpoolctl import threadpool_limits
 
 from edlib.atoms import learn_atoms, unit_rows
-from edlib.compiled import compiled, in_threads
+from edlib.compiled import compiled
 from edlib.kernels import multichannel_chi2_kernel
 from edlib.lanes import PER_LANE, WIDTH, add_products, load, store
 from edlib.lasso import sparse_codes
 from edlib.nearest import Points
 from edlib.sift import DenseSIFT
 from edlib.study.speed.harness import Rows, timed
+from edlib.threads import in_threads
 
 
 def race_sift(*greys: np.ndarray) -> Rows:
