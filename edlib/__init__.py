@@ -5,11 +5,11 @@ from typing import Any
 
 # Names load on first use, so that `edlib --help` does not wait for scikit-learn and numba.
 _HOMES = {
-    "DenseSIFT": "sift",
-    "EnrichedDictionary": "dictionary",
+    "DenseSIFT": "descriptors.sift",
+    "EnrichedDictionary": "dictionaries.enriched",
     "EnrichedDictionaryClassifier": "classifier",
     "InputError": "errors",
-    "KeypointSIFT": "sift",
+    "KeypointSIFT": "descriptors.sift",
     "Preprocessor": "preprocess",
     "chi2_kernel": "kernels",
     "load_dataset": "data",

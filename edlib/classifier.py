@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from edlib.dictionary import as_seed
+from edlib.dictionaries.enriched import as_seed
 from edlib.errors import InputError
-from edlib.exposure import dimmest, exposure_fault
-from edlib.method import Training
-from edlib.methods import METHODS
+from edlib.methods.base import Training
+from edlib.methods.registry import METHODS
 from edlib.options import MAX_TRAINING_IMAGES, Options
-from edlib.preprocess import Preprocessor, check_images
+from edlib.preprocess.exposure import dimmest, exposure_fault
+from edlib.preprocess.preprocessor import Preprocessor, check_images
 
 BATCH = 256  # images scored at a time, so that memory does not grow with their number
 _DEFAULT = Options()

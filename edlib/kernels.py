@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from edlib.chi2 import chi2_distance
+from edlib._fast.chi2 import chi2_distance
 from edlib.errors import InputError
 
 

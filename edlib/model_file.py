@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from edlib.classifier import EnrichedDictionaryClassifier
 from edlib.errors import InputError
-from edlib.files import replacing
-from edlib.preprocess import Preprocessor
+from edlib.preprocess.preprocessor import Preprocessor
+from edlib.writing import replacing
 
 FORMAT = 2  # a change to the header, or to what a method's arrays mean, needs a new number and a migration
 

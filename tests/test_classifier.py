@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 import edlib
 from edlib.cli import main
-from edlib.methods import METHODS
+from edlib.methods.registry import METHODS
 from edlib.options import Options
 
 STORED = Path(__file__).parent / "stored"

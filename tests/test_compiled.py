@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import edlib
-from edlib import compiled
+from edlib._fast import compiled
 
 PACKAGE = Path(edlib.__file__).parent
 LOOPS = Path(compiled.__file__).parent.relative_to(PACKAGE.parent)
@@ -20,7 +20,7 @@ IMPORT = ".".join(LOOPS.parts)
 def call(tmp_path):
     """Runs a loop that calls one in another file, in a new process. Gives the result, and whether it was cached."""
     (tmp_path / LOOPS).mkdir(parents=True)
-    for name in ("files.py", "errors.py"):
+    for name in ("writing.py", "errors.py"):
         shutil.copy(PACKAGE / name, tmp_path / "edlib")
     shutil.copy(compiled.__file__, tmp_path / LOOPS)
     (tmp_path / "edlib" / "__init__.py").touch()

@@ -7,13 +7,15 @@ import pytest
 from scipy import special
 from sklearn.metrics.pairwise import additive_chi2_kernel, euclidean_distances
 
-from edlib import appearance, ed_plus, timing
-from edlib.ed_plus import KINDS, KS, EDPlus, ablation, evidence_map
-from edlib.method import Training
+from edlib import timing
+from edlib.ed_plus.first import appearance
+from edlib.ed_plus.first import model as ed_plus
+from edlib.ed_plus.first.model import KINDS, KS, EDPlus, ablation, evidence_map
+from edlib.ed_plus.first.zones import main_blob, zone_map
+from edlib.methods.base import Training
 from edlib.options import Options
-from edlib.study import deep
+from edlib.study.analyses import deep
 from edlib.study.results import Split
-from edlib.zones import main_blob, zone_map
 
 OPTIONS = Options()
 METHOD = EDPlus()

@@ -6,13 +6,13 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 import edlib
-from edlib.bag_of_words import Channel
-from edlib.methods import METHODS, PAPER_METHODS
-from edlib.study import plots
-from edlib.study.cache import Cache
+from edlib.methods.bag_of_words import Channel
+from edlib.methods.registry import METHODS, PAPER_METHODS
+from edlib.study.engine.cache import Cache
+from edlib.study.engine.word_counts import WordCounts
 from edlib.study.evaluation import Evaluator, draw_splits
 from edlib.study.params import Params
-from edlib.study.word_counts import WordCounts
+from edlib.study.report import plots
 
 SMALL = Params(k_max=24, k_points=[4, 12, 24], repeats=2, atoms=8, mrs_fraction=0.3)
 

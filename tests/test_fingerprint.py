@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from edlib.study import fingerprint as module
-from edlib.study.fingerprint import fingerprint, source_fingerprint
+from edlib.study.engine import fingerprint as module
+from edlib.study.engine.fingerprint import fingerprint, source_fingerprint
 
 USERS_CODE = """
 import functools, os

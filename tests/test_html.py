@@ -12,8 +12,8 @@ from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from PIL import Image
 
-from edlib.study import show
-from edlib.study.html import render
+from edlib.study.report import show
+from edlib.study.report.html import render
 
 needs_chromium = pytest.mark.skipif(not browser.CHROMIUM, reason="no Chromium on PATH")
 AWKWARD = [

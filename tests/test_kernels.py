@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 import edlib
 from edlib import svm
-from edlib.methods import METHODS, one_k_many_times, some_ks
+from edlib.methods.registry import METHODS, one_k_many_times, some_ks
 from edlib.options import Options
 
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.base import clone
 
 from edlib.errors import InputError
-from edlib.preprocess import Preprocessor, to_grey8
+from edlib.preprocess.preprocessor import Preprocessor, to_grey8
 
 COPIES = {
     "x257": lambda image: image.astype(np.uint16) * 257,

@@ -18,7 +18,7 @@ from edlib import InputError
 from edlib.cli import main
 from edlib.study import load_params
 from edlib.study.params import bundled
-from edlib.study.publish import publishing
+from edlib.study.report.publish import publishing
 
 TINY = ["--set", "k_max=8", "--set", "k_points=[4, 8]", "--set", "repeats=2", "--set", "atoms=4"]
 needs_browser = pytest.mark.skipif(not browser.CHROMIUM, reason="needs Chromium")
@@ -108,7 +108,7 @@ def test_a_failed_notebook_names_the_cause_and_leaves_the_last_report(report, te
     broken = nbformat.read(bundled("notebooks") / "2-dataset.ipynb", 4)
     broken.cells[1].source, broken.metadata.kernelspec.name = "1 / 0", "no-such-kernel"
     nbformat.write(broken, tmp_path / "notebooks" / "2-dataset.ipynb")
-    monkeypatch.setattr("edlib.study.execute.bundled", lambda name: tmp_path / name)
+    monkeypatch.setattr("edlib.study.report.execute.bundled", lambda name: tmp_path / name)
     before = contents(report)
     failed = command("run", "demo", "--dataset", texture_folder, "--out", report, *TINY)
     assert failed.exit_code == 1 and "2-dataset failed" in failed.output and "ZeroDivisionError" in failed.output

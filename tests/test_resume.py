@@ -16,7 +16,7 @@ from distributed import Client, LocalCluster
 
 from edlib import InputError, load_dataset
 from edlib.cli import main
-from edlib.study.cache import Cache
+from edlib.study.engine.cache import Cache
 from edlib.study.evaluation import Evaluator
 from edlib.study.params import Params
 

@@ -4,9 +4,9 @@ from sklearn.decomposition import MiniBatchDictionaryLearning, sparse_encode
 from sklearn.svm import LinearSVC
 
 import edlib
-from edlib.atoms import learn_atoms, unit_rows
-from edlib.lasso import sparse_codes
-from edlib.scspm import linear_svm, pyramid_features
+from edlib._fast.lasso import sparse_codes
+from edlib.dictionaries.atoms import learn_atoms, unit_rows
+from edlib.methods.scspm import linear_svm, pyramid_features
 
 
 def objective(X, codes, atoms, sparsity):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from edlib.study.cache import Cache
-from edlib.study.claims import claims, in_paper_points, verdict
+from edlib.study.analyses.claims import claims, in_paper_points, verdict
+from edlib.study.engine.cache import Cache
 from edlib.study.evaluation import Evaluator
 from edlib.study.params import Params
 from edlib.study.results import Results

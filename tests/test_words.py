@@ -7,10 +7,10 @@ import pytest
 from sklearn.cluster import KMeans
 
 import edlib
-from edlib.dictionary import MAX_WIDTH
-from edlib.histograms import Bags, Pool
-from edlib.kmeans import _spread_seeds, learn_words, shuffled
-from edlib.nearest import Points
+from edlib._fast.nearest import Points
+from edlib.dictionaries.enriched import MAX_WIDTH
+from edlib.dictionaries.histograms import Bags, Pool
+from edlib.dictionaries.kmeans import learn_words, shuffled, spread_seeds
 
 
 def squared_distances(X, centers):
@@ -44,7 +44,7 @@ def test_inertia_is_near_converged_kmeans(descriptors, init, solver, slack):
 
 def test_seeds_are_drawn_by_squared_distance():
     sample = np.uint8([[0], [1], [3]])
-    seconds = [_spread_seeds(sample, np.array([0, draw]))[1, 0] for draw in np.arange(0.005, 1, 0.01)]
+    seconds = [spread_seeds(sample, np.array([0, draw]))[1, 0] for draw in np.arange(0.005, 1, 0.01)]
     assert np.bincount(seconds).tolist() == [0, 10, 0, 90]
 
 
@@ -59,9 +59,9 @@ def test_a_dictionary_depends_on_its_seed_and_not_on_other_ks_or_threads(descrip
 def test_words_are_the_same_without_vector_instructions_without_a_numba_cache_and_after_a_fork(tmp_path):
     program = """
 import os, zlib, numpy as np
-from edlib.kmeans import learn_words, shuffled
+from edlib.dictionaries.kmeans import learn_words, shuffled
 from edlib.threads import in_threads
-from edlib.sift import DenseSIFT
+from edlib.descriptors.sift import DenseSIFT
 bags = DenseSIFT(step=2).transform(np.random.default_rng(0).integers(256, size=(20, 61, 67), dtype=np.uint8))
 points = shuffled([*bags, np.uint8([[0] * 128, [255] * 128])], 0)
 def show():

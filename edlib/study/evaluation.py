@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from edlib.bag_of_words import BagOfWords
 from edlib.data import Dataset, load_dataset, make_splits, split_units
 from edlib.errors import InputError
-from edlib.method import Arrays, Training
-from edlib.methods import METHODS
+from edlib.methods.bag_of_words import BagOfWords
+from edlib.methods.base import Arrays, Training
+from edlib.methods.registry import METHODS
 from edlib.options import MAX_TRAINING_IMAGES
-from edlib.preprocess import Preprocessor
-from edlib.study.cache import Cache
-from edlib.study.cluster import solve_all
-from edlib.study.descriptions import Descriptions
-from edlib.study.job import Job
+from edlib.preprocess.preprocessor import Preprocessor
+from edlib.study.engine.cache import Cache
+from edlib.study.engine.descriptions import Descriptions
+from edlib.study.engine.distribute import solve_all
+from edlib.study.engine.job import Job
+from edlib.study.engine.solve import solve
 from edlib.study.names import slug
 from edlib.study.params import Params
 from edlib.study.results import Results, Split, Trial
-from edlib.study.solve import solve
 from edlib.timing import STAGES
 
 

@@ -12,7 +12,7 @@ import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from edlib.errors import InputError
-from edlib.methods import METHODS, PAPER_METHODS
+from edlib.methods.registry import METHODS, PAPER_METHODS
 from edlib.options import MAX_K, Options, Whole
 
 MAX_RUNS = 200

@@ -7,7 +7,7 @@ import pandas as pd
 
 from edlib.data import load_dataset
 from edlib.errors import InputError
-from edlib.study.cache import Cache
+from edlib.study.engine.cache import Cache
 from edlib.study.evaluation import Evaluator, draw_splits
 from edlib.study.params import load_params
 

@@ -1,0 +1,25 @@
+"""Loops that do nothing but one operation, to measure the processor's peak."""
+
+import numpy as np
+
+from edlib._fast.compiled import compiled
+from edlib._fast.lanes import WIDTH, add_products, load, store
+
+
+@compiled
+def only_multiply(values: np.ndarray, steps: int) -> None:
+    x = load(values, 6 * WIDTH)
+    a, b, c = load(values, 0), load(values, WIDTH), load(values, 2 * WIDTH)
+    d, e, f = load(values, 3 * WIDTH), load(values, 4 * WIDTH), load(values, 5 * WIDTH)
+    for _ in range(steps):
+        a, b, c = add_products(a, a, x), add_products(b, b, x), add_products(c, c, x)
+        d, e, f = add_products(d, d, x), add_products(e, e, x), add_products(f, f, x)
+    for index, total in enumerate((a, b, c, d, e, f)):
+        store(values, index * WIDTH, total)
+
+
+@compiled
+def only_divide(values: np.ndarray, steps: int) -> None:
+    for _ in range(steps):
+        for j in range(len(values)):
+            values[j] = np.float32(3) / values[j]

@@ -1,0 +1,150 @@
+"""The `edlib` command. Each subcommand imports its own work, so that help and usage errors come at once."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from edlib.errors import InputError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise click.ClickException(str(error)) from None
+        except OSError as error:
+            raise click.ClickException(
+                f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            ) from None
+
+
+def _use_data(ctx: click.Context, option: click.Parameter, folder: Path | None) -> None:
+    if folder:  # notebooks inherit it, and so never record this machine's paths
+        os.environ["EDLIB_DATA"] = str(folder.absolute())
+
+
+def _changes(ctx: click.Context, option: click.Parameter, settings: tuple[str, ...]) -> dict[str, Any]:
+    from edlib.study.params import parse_yaml
+
+    changes = {}
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise click.BadParameter(f"got {setting!r}; write KEY=VALUE, such as repeats=5")
+        changes[name.strip()] = parse_yaml(value, f"--set {name}")
+    return changes
+
+
+_FOLDER, _FILE = click.Path(file_okay=False, path_type=Path), click.Path(dir_okay=False, path_type=Path)
+_data = click.option(
+    "--data", type=_FOLDER, callback=_use_data, expose_value=False, help="Folder of the named datasets [$EDLIB_DATA]."
+)
+_set = click.option(
+    "--set", "changes", metavar="KEY=VALUE", multiple=True, callback=_changes, help="Change a parameter (YAML value)."
+)
+_jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Threads [all cores].")
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="enriched-dictionary-learning")
+def main() -> None:
+    """A reproducible study of enriched dictionary learning for cell images."""
+
+
+@main.command()
+@click.argument("params")
+@click.option("--dataset", "datasets", metavar="NAME_OR_PATH", multiple=True, help="Use this dataset; may repeat.")
+@_data
+@click.option("--out", type=_FOLDER, help="Folder for the report [out/PARAMS].")
+@_set
+@_jobs
+@click.option("--scheduler", metavar="ADDRESS", help="Run the work on this Dask scheduler.")
+def run(
+    params: str,
+    datasets: tuple[str, ...],
+    out: Path | None,
+    changes: dict[str, Any],
+    jobs: int | None,
+    scheduler: str | None,
+) -> None:
+    """Run a study and write its report.
+
+    PARAMS is a YAML file or a bundled study: demo, paper, published, snphep2 or sweep.
+    """
+    from edlib.study.params import load_params
+
+    study = load_params(params, **changes | ({"datasets": list(datasets)} if datasets else {}))
+    from edlib.study.report.build import write_report
+
+    click.echo(write_report(study, out or Path("out", Path(params).stem), n_jobs=jobs, scheduler=scheduler))
+
+
+@main.command()
+@click.argument("dataset")
+@click.option("--model", type=_FILE, required=True, help="The model file to write.")
+@_data
+@_set
+@_jobs
+def fit(dataset: str, model: Path, changes: dict[str, Any], jobs: int | None) -> None:
+    """Cross-validate a classifier, then train and save it.
+
+    DATASET is a name, a folder of class folders or a CSV manifest.
+    """
+    from edlib.cli.fit import fit_and_save
+
+    fit_and_save(dataset, model, changes, jobs, click.echo)
+
+
+@main.command()
+@click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("images", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--out", type=_FILE, required=True, help="The CSV to write: path, label, then scores.")
+@_jobs
+def predict(model: Path, images: tuple[Path, ...], out: Path, jobs: int | None) -> None:
+    """Label image files and folders with a saved MODEL."""
+    from edlib.cli.predict import predict_files
+    from edlib.data.files import find_images, left_out_lines
+    from edlib.model_file import load_model
+
+    if tables := [path for path in images if path.suffix.lower() in (".csv", ".tsv")]:
+        raise InputError(f"{tables[0]} is a table. Give predict the image files or their folders")
+    classifier = load_model(model).set_params(n_jobs=jobs)
+    files, left_out = find_images(images)
+    if not files:
+        raise InputError(f"{', '.join(map(str, images))}: no PNG, JPEG, BMP or TIFF images to label")
+    predict_files(classifier, files, out)
+    click.echo("\n".join([*left_out_lines(left_out), f"{out}: {len(files):,} labelled"]))
+
+
+@main.command()
+@click.argument("report", default="reports", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--dataset", metavar="NAME_OR_PATH", help="[hep2-sim if the report has it, else its first]")
+@click.option("--repeat", type=click.IntRange(0), default=0, show_default=True)
+@click.option("--method", "methods", multiple=True, help="Check only this method; may repeat.")
+@_data
+@_jobs
+def verify(report: Path, dataset: str | None, repeat: int, methods: tuple[str, ...], jobs: int | None) -> None:
+    """Recompute one repeat, with no cache, and compare it with REPORT [reports]."""
+    from edlib.study.verify import compare_repeat
+
+    summary, differences = compare_repeat(report, dataset, repeat, methods, jobs)
+    if differences:
+        raise click.ClickException("\n".join([summary, *differences]))
+    click.echo(summary)
+
+
+@main.command()
+@click.option("--clear", is_flag=True, help="Delete every entry.")
+def cache(clear: bool) -> None:
+    """Show the cache's place and size, or clear it."""
+    from edlib.study.engine.cache import Cache
+
+    store = Cache.default()
+    files = store.files()
+    size = sum(file.stat().st_size for file in files)
+    for file in files if clear else ():
+        file.unlink(missing_ok=True)
+    click.echo(f"{store.folder}: {len(files):,} entries, {size / 1e6:,.1f} MB{' cleared' if clear else ''}")

@@ -1,0 +1,1 @@
+"""From descriptors to dictionaries, and to each image's histograms or codes in them."""

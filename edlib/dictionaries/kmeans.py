@@ -1,0 +1,63 @@
+"""k-means and k-means++: Lloyd's algorithm on growing samples, in integers.
+
+Early steps only move the centres roughly, so they need few points; the last ones settle them and get many.
+Centres are rounded to the descriptors' 8-bit grid, which keeps every distance exact.
+"""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from edlib._fast.kmeans import lloyd, spread_seeds
+from edlib._fast.nearest import TILE, Points
+from edlib.errors import InputError
+from edlib.options import Init, Solver
+
+_SEEDING_POINTS_PER_CENTER = 8
+_POINTS_PER_CENTER = np.array([24] * 8 + [48] * 6 + [96] * 2 + [256])  # one entry for each step
+_SMALL_K = 32  # a smaller k gets the samples of this one: they cost next to nothing
+
+
+def shuffled(descriptors: Sequence[np.ndarray], seed: int) -> Points:
+    """The training images' descriptors in random order, so that any slice is a fair sample."""
+    rows = np.concatenate(descriptors)
+    if not len(rows):
+        raise InputError("the training images have no descriptors: keypoint SIFT needs corners or blobs")
+    return Points(rows[np.random.default_rng(seed).permutation(len(rows))])
+
+
+def learn_words(
+    points: Points, k: int, seed: Sequence[int], init: Init = "k-means++", solver: Solver = "fast"
+) -> np.ndarray:
+    """A dictionary of k words, (k, d) uint8, for `shuffled` points. It depends on (seed, k) and no other k.
+
+    With fewer than k distinct points some words repeat, and the later copies are never used.
+
+    >>> points = shuffled([np.array([[0], [2], [100], [104]], np.uint8)], seed=0)
+    >>> sorted(learn_words(points, 2, seed=[0]).ravel().tolist())
+    [1, 102]
+    """
+    rng = np.random.default_rng([*seed, k])
+    if solver == "sklearn":
+        return _converged(points.rows, k, init, rng)
+    n, share = len(points.rows), max(k, _SMALL_K)
+    sample = points.rows[rng.choice(n, min(n, _SEEDING_POINTS_PER_CENTER * share), replace=False)]
+    centers = sample[np.arange(k) % len(sample)] if init == "uniform" else spread_seeds(sample, rng.random(k))
+    first_tile = rng.integers(len(points.tiles))
+    lloyd(points.rows, points.tiles, points.terms, centers, first_tile, _POINTS_PER_CENTER * share // TILE)
+    return centers
+
+
+def _converged(rows: np.ndarray, k: int, init: Init, rng: np.random.Generator) -> np.ndarray:
+    """The reference: scikit-learn's KMeans on all the points, until it converges."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+    from threadpoolctl import threadpool_limits
+
+    start = "random" if init == "uniform" else init
+    model = KMeans(min(k, len(rows)), init=start, n_init=1, random_state=rng.integers(2**32))
+    # With more threads, its sums would depend on their number.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model.fit(rows.astype(np.float32))
+    return np.resize(np.rint(model.cluster_centers_).astype(np.uint8), (k, rows.shape[1]))

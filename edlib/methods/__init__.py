@@ -1,0 +1,1 @@
+"""The methods: each joins the steps into a classifier."""

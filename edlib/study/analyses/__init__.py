@@ -1,0 +1,1 @@
+"""Questions that the notebooks put to the results."""

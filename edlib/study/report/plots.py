@@ -1,0 +1,142 @@
+"""Figures of results. Each function returns a matplotlib Figure."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from edlib.methods.registry import PAPER_METHODS
+from edlib.study.names import look
+from edlib.study.results import Results
+
+PLAIN = {"parse_math": False}  # for users' text, where $ is only a dollar
+
+
+def canvas(
+    width: float = 7, height: float = 3.8, rows: int = 1, columns: int = 1, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure in the reports' style, and its axes: one, or a flat array."""
+    figure = Figure((width, height), layout="constrained")
+    axes = figure.subplots(rows, columns, squeeze=False, **options).ravel()
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.grid(color="#EEEEEE")
+        ax.set_axisbelow(True)
+    return figure, axes[0] if len(axes) == 1 else axes
+
+
+def fig1(results: Results) -> Figure:
+    """Accuracy against K, a panel for each dataset. Our own methods are drawn only when no others were run."""
+    datasets = results.datasets
+    methods = [method for method in results.methods if method in PAPER_METHODS] or results.methods
+    columns = min(3, len(datasets))
+    rows = -(-len(datasets) // columns)
+    figure, axes = canvas(max(7, 4.8 * columns), 0.6 + 3.8 * rows, rows, columns)
+    axes = np.ravel(axes)
+    for ax, data in zip(axes, datasets, strict=False):
+        table = results.of(data.name).rows
+        draw = _curve if table.k[table.method.isin(methods)].notna().any() else _repeats
+        for method in methods:
+            draw(ax, table[table.method == method], method)
+        ax.set_ylabel("accuracy (%)")
+        ax.set_title(data.title, loc="left", **PLAIN)
+        _paper_axis(ax, len(set(data.labels)))
+    for ax in axes[len(datasets) :]:
+        ax.remove()
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4 * columns, frameon=False)
+    return figure
+
+
+def _curve(ax: Any, rows: pd.DataFrame, method: str) -> None:
+    title, colour, line, _ = look(method)
+    scores = (100 * rows.accuracy).groupby(rows.k, dropna=False)
+    mean, error = scores.mean().to_numpy(), scores.sem().fillna(0).to_numpy()
+    ax.set_xlabel("K (words in the largest dictionary)")
+    band = {"color": colour, "alpha": 0.13, "linewidth": 0}
+    if rows.k.isna().all():
+        ax.axhline(mean[0], color=colour, linestyle=line, label=title)
+        ax.axhspan(mean[0] - error[0], mean[0] + error[0], **band)
+    else:
+        ks, marker = np.unique(rows.k.to_numpy(int)), "o" if len(mean) < 4 else ""
+        ax.plot(ks, mean, color=colour, linestyle=line, marker=marker, label=title)
+        ax.fill_between(ks, mean - error, mean + error, **band)
+
+
+def _repeats(ax: Any, rows: pd.DataFrame, method: str) -> None:
+    """With no K to plot against, the repeats are laid along the level line."""
+    _curve(ax, rows, method)
+    ax.plot(rows["repeat"], 100 * rows.accuracy, "o", color=look(method).colour)
+    ax.set_xlabel("repeat (there is no K)")
+    ax.locator_params("x", integer=True)
+
+
+def _paper_axis(ax: Any, n_classes: int) -> None:
+    both_ways = lambda a: 100 - 2 * (100 - a) / n_classes, lambda p: 100 - (100 - p) * n_classes / 2
+    ax.secondary_yaxis("right", both_ways).set_ylabel("the paper's accuracy (%)")
+
+
+def confusion(counts: pd.DataFrame) -> Figure:
+    """Each row as percentages of its true class."""
+    shares = 100 * counts.to_numpy() / np.maximum(counts.to_numpy().sum(axis=1, keepdims=True), 1)
+    side = min(12, 3 + 0.35 * len(counts))
+    figure, ax = canvas(side + 1.2, side)
+    figure.colorbar(ax.imshow(shares, cmap="Blues", vmin=0, vmax=100), label="share of the true class (%)", shrink=0.7)
+    for (row, column), share in np.ndenumerate(shares if len(counts) <= 20 else []):
+        ax.text(column, row, f"{share:.0f}", ha="center", va="center", color="white" if share > 55 else "black")
+    names = [shorten(name) for name in counts.index]
+    ax.set_xticks(range(len(names)), names, rotation=40, ha="right", **PLAIN)
+    ax.set_yticks(range(len(names)), names, **PLAIN)
+    ax.set(xlabel="predicted class", ylabel="true class")
+    ax.grid(False)
+    return figure
+
+
+def bars(values: pd.Series, label: str, colour: str | Sequence[str] = "#666666", form: str = "{:.2f}") -> Figure:
+    """Labelled horizontal bars, in the order given."""
+    figure, ax = canvas(6.5, 0.9 + 0.3 * len(values))
+    ax.bar_label(ax.barh(range(len(values)), values, color=colour), fmt=form, padding=3)
+    ax.set_yticks(range(len(values)), [shorten(name) for name in values.index], **PLAIN)
+    ax.set_xlabel(label)
+    ax.margins(x=0.12)
+    ax.invert_yaxis()
+    return figure
+
+
+def gallery(images: dict[str, list[np.ndarray]]) -> Figure:
+    """A row of uint8 images for each name."""
+    columns = max(2, *map(len, images.values()))
+    figure, axes = canvas(1.6 + 0.9 * columns, 0.92 * len(images), len(images), columns, subplot_kw={"frame_on": False})
+    for row, (name, examples) in zip(axes.reshape(-1, columns), images.items(), strict=True):
+        for ax in row:
+            ax.set(xticks=[], yticks=[])
+        for ax, image in zip(row, examples, strict=False):
+            ax.imshow(image, cmap="gray", vmin=0, vmax=255)
+        row[0].set_ylabel(shorten(name), rotation=0, ha="right", va="center", **PLAIN)
+    return figure
+
+
+def sweep(table: pd.DataFrame, parameter: str) -> Figure:
+    """Each run's accuracy against one swept parameter, with a line through each method's means."""
+    groups = list(table.groupby("dataset", sort=False))
+    figure, axes = canvas(7, 0.5 + 3 * len(groups), len(groups))
+    values = list(dict.fromkeys(table[parameter]))
+    methods = list(dict.fromkeys(table.method))
+    for ax, (name, rows) in zip(np.ravel(axes), groups, strict=True):
+        for method, runs in rows.groupby("method", sort=False):
+            title, colour, line, _ = look(method)
+            x = runs[parameter].map(values.index) + 0.03 * (methods.index(method) - len(methods) / 2 + 0.5)
+            y = 100 * runs.validated_accuracy
+            ax.scatter(x, y, color=colour, s=16, alpha=0.6)
+            ax.plot(y.groupby(x).mean(), color=colour, linestyle=line, label=title)
+        ax.set_xticks(range(len(values)), map(shorten, values), **PLAIN)
+        ax.set(xlabel=parameter, ylabel="accuracy (%)")
+        ax.set_title(f"{name} (simulated)" if rows.simulated.any() else name, loc="left", **PLAIN)
+        ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    return figure
+
+
+def shorten(name: object) -> str:
+    text = str(name)
+    return text if len(text) <= 34 else f"{text[:16]}…{text[-16:]}"
