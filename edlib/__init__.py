@@ -1,30 +1,56 @@
 """Enriched dictionary learning: images → descriptors → words → histograms → kernel → SVM."""
 
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
-# Names load on first use, so that `edlib --help` does not wait for scikit-learn and numba.
-_HOMES = {
-    "DenseSIFT": "descriptors.sift",
-    "EnrichedDictionary": "dictionaries.enriched",
-    "EnrichedDictionaryClassifier": "classifier",
-    "InputError": "errors",
-    "KeypointSIFT": "descriptors.sift",
-    "Preprocessor": "preprocess",
-    "chi2_kernel": "kernels",
-    "load_dataset": "data",
-    "load_model": "model_file",
-    "multichannel_chi2_kernel": "kernels",
-    "paper_accuracy": "metrics",
-    "save_model": "model_file",
-}
-__all__ = list(_HOMES)
+from edlib.lazy import lazy_names
 
+if TYPE_CHECKING:  # for editors and type checkers
+    from edlib.classifier import EnrichedDictionaryClassifier, load_model, save_model
+    from edlib.data import load_dataset
+    from edlib.descriptors.transformers import DenseSIFT, KeypointSIFT
+    from edlib.dictionaries.enriched import EnrichedDictionary
+    from edlib.errors import InputError
+    from edlib.kernels import chi2_kernel, multichannel_chi2_kernel
+    from edlib.methods.base import Method
+    from edlib.metrics import paper_accuracy
+    from edlib.preprocess.preprocessor import Preprocessor
+    from edlib.training import Training
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'edlib' has no attribute {name!r}")
-    return getattr(import_module(f"edlib.{_HOMES[name]}"), name)
+__all__ = [
+    "DenseSIFT",
+    "EnrichedDictionary",
+    "EnrichedDictionaryClassifier",
+    "InputError",
+    "KeypointSIFT",
+    "Method",
+    "Preprocessor",
+    "Training",
+    "chi2_kernel",
+    "load_dataset",
+    "load_model",
+    "multichannel_chi2_kernel",
+    "paper_accuracy",
+    "save_model",
+]
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "DenseSIFT": "descriptors.transformers",
+        "EnrichedDictionary": "dictionaries.enriched",
+        "EnrichedDictionaryClassifier": "classifier",
+        "InputError": "errors",
+        "KeypointSIFT": "descriptors.transformers",
+        "Method": "methods.base",
+        "Preprocessor": "preprocess.preprocessor",
+        "Training": "training",
+        "chi2_kernel": "kernels",
+        "load_dataset": "data",
+        "load_model": "classifier",
+        "multichannel_chi2_kernel": "kernels",
+        "paper_accuracy": "metrics",
+        "save_model": "classifier",
+    },
+)
 
 
 def __dir__() -> list[str]:

@@ -2,38 +2,59 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from edlib.dictionaries.enriched import as_seed
+from edlib.assessment import Assessment
 from edlib.errors import InputError
-from edlib.methods.base import Training
-from edlib.methods.registry import METHODS
-from edlib.options import MAX_TRAINING_IMAGES, Options
-from edlib.preprocess.exposure import dimmest, exposure_fault
-from edlib.preprocess.preprocessor import Preprocessor, check_images
+from edlib.fitting import Fitting
+from edlib.methods.base import Method
+from edlib.methods.registry import Options, as_method
+from edlib.model_file import read_model, stored_name, write_model
+from edlib.preprocess.channels import as_sequence
+from edlib.preprocess.preprocessor import Preprocessor
+from edlib.preprocess.settings import image_name
+from edlib.trained import refuse_if_most
+from edlib.training import as_seed
 
-BATCH = 256  # images scored at a time, so that memory does not grow with their number
+Images = Sequence[ArrayLike] | np.ndarray
 _DEFAULT = Options()
 
 
 class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
-    """Classify images, (h, w) grey or (h, w, 3) RGB arrays of any sizes, by `method`.
+    """Classify images: (h, w) or (h, w, channels) arrays of any sizes and numeric type.
 
-    The options are those of docs/parameters.md. `n_jobs=None` uses every core; results do not depend on it.
+    Parameters
+    ----------
+    method : str, Method or scikit-learn classifier
+        A name from docs/methods.md, or a method of your own.
+    scale, channels, levels, descriptor, patch_size, step, k_min, k_max, k_step, solver, histogram, mrs_fraction, C, \
+inner_folds, atoms, sparsity, scspm_samples, scspm_C
+        The options of docs/parameters.md. Each method takes those that are its own.
+    random_state : int, RandomState or None
+    n_jobs : int or None
+        Threads; None uses every core. Results do not depend on it.
 
     Attributes
     ----------
-    classes_ : the labels, sorted.
-    preprocessor_ : the scale and intensity mapping chosen from the training images.
-    options_, method_, seed_, model_ : the checked options, the method's name, the seed and the learnt arrays.
-    dimmest_ : how bright the dimmest training image gets, from 0 to 255.
-    read_scale_ : the factor that `edlib predict` applies on reading a file, as the training set's loader did.
+    classes_ : ndarray
+        The labels, sorted.
+    preprocessor_ : Preprocessor
+        The scale, channels and levels that were chosen from the training images.
+    model_ : record
+        What the method learnt.
+    read_scale_ : float
+        The factor that `edlib predict` applies on reading a file, as the training set's loader did.
 
+    Examples
+    --------
     >>> stripes = np.tile(np.uint8([0, 0, 0, 255, 255, 255]), (24, 4))
     >>> model = EnrichedDictionaryClassifier(method="ed-m", k_max=4, random_state=0)
     >>> model.fit([stripes, stripes.T], ["upright", "lying"]).predict([stripes[:20]]).tolist()
@@ -42,9 +63,11 @@ class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        method: str = "ed-plus",
+        method: str | Method | BaseEstimator = "ed-plus",
         *,
         scale: float | str = _DEFAULT.scale,
+        channels: str | Sequence[int] = _DEFAULT.channels,
+        levels: str | Sequence[Any] = _DEFAULT.levels,
         descriptor: str = _DEFAULT.descriptor,
         patch_size: int = _DEFAULT.patch_size,
         step: int = _DEFAULT.step,
@@ -65,6 +88,8 @@ class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
     ) -> None:
         self.method = method
         self.scale = scale
+        self.channels = channels
+        self.levels = levels
         self.descriptor = descriptor
         self.patch_size = patch_size
         self.step = step
@@ -83,67 +108,120 @@ class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, images: Sequence[np.ndarray], y: Any, groups: Any = None) -> Self:
-        """Learn from labelled images. Choices made by cross-validation keep each of `groups` whole."""
-        options = self.checked_options()
+    def fit(self, images: Images, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn from labelled images.
+
+        Parameters
+        ----------
+        images : sequence of arrays
+        y : array of labels
+        groups : array, optional
+            Each image's patient or slide. Choices made by cross-validation keep each group whole.
+        """
+        method = as_method(self.method)
+        options = Options.checked({name: getattr(self, name) for name in Options.model_fields})
+        sequence = as_sequence(images)
         try:
-            check_consistent_length(images, y, groups)
+            check_consistent_length(sequence, y, groups)
             check_classification_targets(y)
-            classes, codes = np.unique(column_or_1d(y), return_inverse=True)
+            labels = column_or_1d(y)
         except (TypeError, ValueError) as error:
             raise InputError(f"y and groups need one label for each image, with none missing: {error}") from None
-        if len(classes) < 2:
-            raise InputError(f"y: got only the classes {classes.tolist()}. Two or more are needed")
-        if len(codes) > MAX_TRAINING_IMAGES:
-            raise InputError(f"images: got {len(codes):,}. The limit for training is {MAX_TRAINING_IMAGES:,}")
-        method, preprocessor = METHODS[self.method], Preprocessor(scale=options.scale).fit(images)
-        groups = None if groups is None else np.asarray(groups)
-        training = Training(codes, groups, options, as_seed(self.random_state), self.n_jobs)
-        preprocessed = preprocessor.transform(images)
-        self.model_ = method.fit(method.describe(preprocessed, options, self.n_jobs), training)
-        self.classes_, self.preprocessor_, self.dimmest_ = classes, preprocessor, dimmest(preprocessed)
-        self.options_, self.method_, self.seed_, self.read_scale_ = options, self.method, training.seed, 1.0
+        groups, seed = None if groups is None else np.asarray(groups), as_seed(self.random_state)
+        self.trained_ = Fitting.prepare(
+            method, options, sequence, labels, groups=groups, seed=seed, n_jobs=self.n_jobs
+        ).fit()
         return self
 
-    def checked_options(self) -> Options:
-        """The options, or an InputError that names the bad ones."""
-        if self.method not in METHODS:
-            raise InputError(f"method: got {self.method!r}. Allowed: {', '.join(METHODS)}")
-        return Options.checked({name: getattr(self, name) for name in Options.model_fields})
+    def predict(self, images: Images) -> np.ndarray:
+        """The label of each image, be it familiar or not.
 
-    def class_scores(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        """(n_images, n_classes), also for two classes. The highest wins. Scores are not probabilities."""
-        check_is_fitted(self)
-        scores, faults = [np.empty((0, len(self.classes_)))], []
-        for start in range(0, len(images), BATCH):
-            batch = check_images(images[start : start + BATCH])
-            names = [f"image {start + index}" for index in range(len(batch))]
-            faults += [fault for fault in map(self.exposure_fault, batch, names) if fault]
-            scores.append(self.preprocessed_scores(self.preprocessor_.transform(batch, names)))
-        if faults:
-            message = f"{len(faults)} of {len(images)} images cannot be labelled well. The first: {faults[0]}"
-            if 2 * len(faults) > len(images):
-                raise InputError(message)
-            warnings.warn(message, stacklevel=2)  # one odd image must not end a cross-validation
-        return np.vstack(scores)
+        Returns
+        -------
+        ndarray of shape (n_images,)
+        """
+        best = self._assess(images).best
+        return self.classes_[best]
 
-    def exposure_fault(self, image: np.ndarray, name: str) -> str | None:
-        """Why `preprocessor_` would wipe out what this image shows, if it would."""
-        return exposure_fault(image, self.preprocessor_.settings_, self.dimmest_, name)
+    def class_scores(self, images: Images) -> np.ndarray:
+        """Each class's score. The highest wins.
 
-    def preprocessed_scores(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        """`class_scores` of one batch that has been through `preprocessor_`."""
-        method = METHODS[self.method_]
-        return method.scores(
-            self.model_, method.describe(images, self.options_, self.n_jobs), self.options_, self.n_jobs
-        )
+        Returns
+        -------
+        ndarray of shape (n_images, n_classes)
+        """
+        return self._assess(images).scores
 
-    def decision_function(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        """`class_scores`; for two classes, (n_images,) and positive for `classes_[1]`, as in scikit-learn."""
-        scores = self.class_scores(images)
+    def decision_function(self, images: Images) -> np.ndarray:
+        """`class_scores` as scikit-learn expects them.
+
+        Returns
+        -------
+        ndarray of shape (n_images, n_classes)
+            For two classes, (n_images,) and positive for ``classes_[1]``.
+        """
+        scores = self._assess(images).scores
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def predict(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        """The label of each image."""
-        best = self.class_scores(images).argmax(axis=1)
-        return self.classes_[best]
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.trained_.classes
+
+    @property
+    def model_(self) -> Any:
+        return self.trained_.model
+
+    @property
+    def preprocessor_(self) -> Preprocessor:
+        preprocessor = Preprocessor(self.scale, channels=self.channels, levels=self.levels)
+        preprocessor.settings_ = self.trained_.settings
+        return preprocessor
+
+    @property
+    def read_scale_(self) -> float:
+        return self.trained_.read_scale
+
+    @read_scale_.setter
+    def read_scale_(self, scale: float) -> None:
+        self.trained_ = replace(self.trained_, read_scale=scale)
+
+    def _assess(self, images: Images, *, vectors: bool = False, refusing: bool = True) -> Assessment:
+        check_is_fitted(self)
+        given = as_sequence(images)
+        names = [image_name((), index) for index in range(len(given))]
+        assessment, faults = self.trained_.assess(lambda i: (given[i], None), names, self.n_jobs, vectors=vectors)
+        if faults and refusing:  # one odd image must not end a cross-validation
+            warnings.warn(refuse_if_most(faults, len(given)), stacklevel=3)
+        return assessment
+
+
+def save_model(classifier: EnrichedDictionaryClassifier, path: str | Path) -> None:
+    """Write a fitted classifier as a model file.
+
+    Parameters
+    ----------
+    classifier : EnrichedDictionaryClassifier
+        Fitted, with one of edlib's own methods.
+    path : str or Path
+        An earlier model file there is replaced. Any other file is refused.
+    """
+    check_is_fitted(classifier)
+    write_model(classifier.trained_, Path(path))
+
+
+def load_model(path: str | Path) -> EnrichedDictionaryClassifier:
+    """Read what `save_model` or `edlib fit` wrote. No code in the file is run.
+
+    Parameters
+    ----------
+    path : str or Path
+
+    Returns
+    -------
+    EnrichedDictionaryClassifier
+    """
+    trained = read_model(Path(path))
+    name = stored_name(trained.method).removesuffix("-1")  # fitting it again gives today's ED+
+    classifier = EnrichedDictionaryClassifier(name, random_state=trained.seed, **dict(trained.options))
+    classifier.trained_ = trained
+    return classifier

@@ -1,9 +1,9 @@
 """The paper's two kernels, on histograms a and b:
 
     Eq. 1    χ²(a, b) = 1 − Σ_z (a_z − b_z)² / ½(a_z + b_z)
-    Eq. 2    M(a, b)  = the mean of Eq. 1 over the channels, one for each k
+    Eq. 2    M(a, b)  = the mean of Eq. 1 over the dictionaries, one for each k
 
-Both are 1 − 2·distance/channels, where distance = Σ (a − b)²/(a + b) runs over the bins of all channels.
+Both are 1 − 2·distance/dictionaries, where distance = Σ (a − b)²/(a + b) runs over the bins of them all.
 """
 
 from numbers import Integral
@@ -16,18 +16,30 @@ from edlib._fast.chi2 import chi2_distance
 from edlib.errors import InputError
 
 
-def kernel_from_distance(distance: np.ndarray, n_channels: int) -> np.ndarray:
-    """Eq. 2, which for one channel is Eq. 1."""
-    kernel = distance * (-2 / n_channels)
+def kernel_from_distance(distance: np.ndarray, n_dictionaries: int) -> np.ndarray:
+    """Eq. 2, which for one dictionary is Eq. 1."""
+    kernel = distance * (-2 / n_dictionaries)
     kernel += 1
     return kernel
 
 
 def chi2_kernel(X: Any, Y: Any = None, *, n_jobs: int | None = None) -> np.ndarray:
-    """Eq. 1 between the rows of X, (n, bins), and of Y, (m, bins; by default X): an (n, m) array.
+    """The paper's Eq. 1 between histograms. A bin that is empty in both counts 0.
 
-    A bin that is empty in both histograms counts 0.
+    Parameters
+    ----------
+    X : array or sparse matrix of shape (n, bins)
+    Y : array or sparse matrix of shape (m, bins), optional
+        By default, X.
+    n_jobs : int or None
+        Threads; None uses every core.
 
+    Returns
+    -------
+    ndarray of shape (n, m)
+
+    Examples
+    --------
     >>> chi2_kernel([[1, 0, 0], [0.5, 0.5, 0]]).round(3).tolist()
     [[1.0, -0.333], [-0.333, 1.0]]
     """
@@ -35,8 +47,21 @@ def chi2_kernel(X: Any, Y: Any = None, *, n_jobs: int | None = None) -> np.ndarr
 
 
 def multichannel_chi2_kernel(X: Any, Y: Any = None, *, n_channels: int, n_jobs: int | None = None) -> np.ndarray:
-    """Eq. 2, where each row holds `n_channels` histograms side by side. Shapes are as in `chi2_kernel`.
+    """The paper's Eq. 2: the mean of Eq. 1 over dictionaries, which the paper calls channels.
 
+    Parameters
+    ----------
+    X, Y, n_jobs
+        As in `chi2_kernel`. Each row holds an image's histograms side by side.
+    n_channels : int
+        How many histograms that is.
+
+    Returns
+    -------
+    ndarray of shape (n, m)
+
+    Examples
+    --------
     >>> multichannel_chi2_kernel([[1, 0, 1, 0]], [[1, 0, 0, 1]], n_channels=2).tolist()
     [[-1.0]]
     """

@@ -3,18 +3,17 @@
 Labels here are integers 0..l−1. A trained machine is only arrays, so a model file needs no pickle.
 """
 
-import warnings
 from collections.abc import Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
-from sklearn.svm import SVC
 
+from edlib.stored import Stored
 from edlib.threads import in_threads
+from edlib.training import Folds
 
-Folds = list[tuple[np.ndarray, np.ndarray]]
+MAX_TRAINING_IMAGES = 20_000  # an exact kernel holds 8 bytes for each pair of them
 AUTO_C = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 
 
@@ -36,9 +35,25 @@ class Machine(NamedTuple):
             strength[:, second] -= margin
         return votes + strength / (3 * (np.abs(strength) + 1))
 
+    def pruned(self) -> tuple[Self, np.ndarray]:
+        """The same machine on its support vectors alone, and their places among the training images."""
+        support = np.flatnonzero(self.weights.any(axis=1))
+        return self._replace(weights=self.weights[support]), support
+
+    @classmethod
+    def from_arrays(cls, stored: Stored) -> Self:
+        n_pairs = stored.n_classes * (stored.n_classes - 1) // 2
+        pairs = stored.take("pairs", np.integer, n_pairs, 2)
+        stored.require(np.array_equal(pairs.T, np.triu_indices(stored.n_classes, 1)), "pairs are not the classes'")
+        return cls(
+            stored.take("weights", np.floating, None, n_pairs), stored.take("offsets", np.floating, n_pairs), pairs
+        )
+
 
 def train(kernel: np.ndarray, y: np.ndarray, C: float) -> Machine:
     """libsvm's one-vs-one machine on an (n, n) kernel."""
+    from sklearn.svm import SVC  # predicting does not wait for it
+
     svc = SVC(kernel="precomputed", C=C).fit(kernel, y)
     pairs = np.array(list(combinations(range(len(svc.classes_)), 2)))
     of_class = np.split(np.arange(len(svc.support_)), np.cumsum(svc.n_support_)[:-1])
@@ -48,18 +63,6 @@ def train(kernel: np.ndarray, y: np.ndarray, C: float) -> Machine:
         weights[svc.support_[of_class[second]], column] = svc.dual_coef_[first, of_class[second]]
     sign = -1 if len(pairs) == 1 else 1  # scikit-learn turns a two-class machine round
     return Machine(sign * weights, sign * svc.intercept_, svc.classes_[pairs])
-
-
-def inner_folds(y: np.ndarray, groups: np.ndarray | None, n_folds: int, seed: int) -> Folds:
-    """Stratified folds that keep each group whole. Too few images give fewer folds, or none."""
-    n_groups = len(y) if groups is None else len(np.unique(groups))
-    n_folds = min(n_folds, n_groups, np.bincount(y).max())
-    if n_folds < 2:
-        return []
-    kind = StratifiedKFold if n_groups == len(y) else StratifiedGroupKFold
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # a class rarer than the folds is fine
-        folds = list(kind(n_folds, shuffle=True, random_state=seed).split(y, y, groups))
-    return [(fit, held) for fit, held in folds if len(held) and len(np.unique(y[fit])) > 1]
 
 
 def held_out_accuracy(kernel: np.ndarray, y: np.ndarray, C: float, folds: Folds, n_jobs: int | None) -> float:

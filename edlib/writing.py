@@ -4,7 +4,7 @@ import csv
 import os
 import re
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,15 +31,12 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def refuse_to_replace(path: Path, *, unless_it_holds: bytes, kind: str) -> None:
-    """Guard against a slip such as `--out labels.csv`: only a file that starts like ours may be replaced."""
+def refuse_to_replace(path: Path, *, unless: Callable[[Path], bool], kind: str) -> None:
+    """Guard against a slip such as `--out labels.csv`: only an empty file, or one of ours, may be replaced."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not an ordinary file. Choose another name")
-    if path.exists():
-        with path.open("rb") as file:
-            start = file.read(64)
-        if start and unless_it_holds not in start:
-            raise InputError(f"{path} exists and is not {kind}. Move it, or choose another name")
+    if path.exists() and path.stat().st_size and not unless(path):
+        raise InputError(f"{path} exists and is not {kind}. Move it, or choose another name")
 
 
 def write_csv(path: Path, header: Iterable[Any], rows: Iterable[Iterable[Any]]) -> None:

@@ -6,12 +6,14 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 import edlib
-from edlib.methods.bag_of_words import Channel
-from edlib.methods.registry import METHODS, PAPER_METHODS
+from edlib.methods.bag_of_words import Dictionary
+from edlib.methods.registry import METHODS, PAPER_METHODS, Options
 from edlib.study.engine.cache import Cache
+from edlib.study.engine.fingerprint import fingerprint
 from edlib.study.engine.word_counts import WordCounts
-from edlib.study.evaluation import Evaluator, draw_splits
+from edlib.study.evaluation import Evaluator
 from edlib.study.params import Params
+from edlib.study.protocol import draw_splits, load_methods
 from edlib.study.report import plots
 
 SMALL = Params(k_max=24, k_points=[4, 12, 24], repeats=2, atoms=8, mrs_fraction=0.3)
@@ -24,14 +26,14 @@ def rows(data, params=SMALL, cache=None, n_jobs=None):
 @pytest.fixture
 def learnt(monkeypatch):
     """The dictionaries that get learnt, warm-up aside."""
-    seen, learn = [], Channel.learn
+    seen, learn = [], Dictionary.learn
 
-    def spy(channel, points, training):
-        if len(training.y) > 2:
-            seen.append(channel)
-        return learn(channel, points, training)
+    def spy(dictionary, points, seed, solver):
+        if len(points.rows) > 100:
+            seen.append(dictionary)
+        return learn(dictionary, points, seed, solver)
 
-    monkeypatch.setattr(Channel, "learn", spy)
+    monkeypatch.setattr(Dictionary, "learn", spy)
     return seen
 
 
@@ -58,11 +60,11 @@ def test_changing_a_test_image_changes_no_dictionary_and_no_other_prediction(tex
         images = list(textures.images)
         images[changed] = np.random.default_rng(0).integers(256, size=(300, 300), dtype=np.uint8)
         data, evaluator = replace(textures, images=images), Evaluator(Cache(None))
-        _, job, descriptions = next(evaluator.plan(data, params, [split]))
-        words = WordCounts(job, descriptions.images, Cache(None))
-        words.compute([Channel(k) for k in range(2, 9)], [], lambda share: None)
+        _, job, descriptions = next(evaluator.plan(data, params, load_methods(params), [split]))
+        words = WordCounts(job, descriptions.images, "fast", Cache(None))
+        words.compute([Dictionary(k) for k in range(2, 9)], [], lambda share: None)
         predictions = np.vstack([trial.predicted[:, 2:] for trial in evaluator.run(data, params, [split]).trials])
-        return np.vstack([words.entries[Channel(k)]["centers"] for k in range(2, 9)]), predictions
+        return np.vstack([words.applied[Dictionary(k)].centers for k in range(2, 9)]), predictions
 
     first, second, training = run(split.test[0]), run(split.test[1]), run(split.train[0])
     assert np.array_equal(first[0], second[0]) and np.array_equal(first[1], second[1])
@@ -86,7 +88,7 @@ def test_only_new_work_is_done(textures, learnt):
     rows(textures, start.but(C=10, methods=["ed-c", "pooled", "ed-mrs", "kmeans++"]), cache)
     assert len(learnt) == 23
     rows(textures, start.but(methods=["ed-m", "kmeans"]), cache)
-    assert learnt[23:] == [Channel(k, "uniform") for k in (4, 12, 24)]
+    assert learnt[23:] == [Dictionary(k, "uniform") for k in (4, 12, 24)]
     grown = rows(textures, SMALL, cache)
     assert len(learnt) == 2 * 26
     pd.testing.assert_frame_equal(grown, rows(textures))
@@ -103,6 +105,7 @@ CHANGES = {
 }
 CHANGES |= {"histogram": "counts", "mrs_fraction": 0.6, "C": 0.01, "inner_folds": 2, "descriptor": "keypoint"}
 CHANGES |= {"atoms": 3, "sparsity": 0.7, "scspm_samples": 5, "scspm_C": 0.01, "split": "grouped", "folds": 3}
+CHANGES |= {"levels": [0, 200], "channels": "grey"}
 
 
 def test_no_change_of_parameter_image_or_label_gets_a_stale_result(textures):
@@ -157,7 +160,19 @@ def test_a_method_without_k_is_plotted_against_its_repeats(textures):
 @pytest.mark.parametrize("kind", ["grouped", "random"])
 def test_inner_folds_keep_groups_whole_unless_the_split_is_random(textures, kind):
     params = SMALL.but(split=kind, methods=["ed-m"])
-    split, job, _ = next(Evaluator(Cache(None)).plan(textures, params, draw_splits(textures, params)))
+    split, job, _ = next(
+        Evaluator(Cache(None)).plan(textures, params, load_methods(params), draw_splits(textures, params))
+    )
     groups = textures.groups[split.train]
     shared = [set(groups[fit]) & set(groups[held]) for fit, held in job.training.folds]
     assert len(shared) >= 4 and any(shared) == (kind == "random")
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_each_of_a_methods_parameters_is_in_its_key_and_no_other(name):
+    def key_with(**changes):
+        return fingerprint(METHODS[name].under(dict(SMALL.but(**changes))).identity())
+
+    own = set(METHODS[name].Parameters.model_fields)
+    assert set(Options.model_fields) - {"k_max"} <= set(CHANGES)
+    assert {option for option, value in CHANGES.items() if key_with(**{option: value}) != key_with()} == own - {"k_max"}

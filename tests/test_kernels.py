@@ -7,8 +7,7 @@ from sklearn.svm import SVC
 
 import edlib
 from edlib import svm
-from edlib.methods.registry import METHODS, one_k_many_times, some_ks
-from edlib.options import Options
+from edlib.methods.registry import METHODS, Options, one_k_many_times, some_ks
 
 
 def histograms(rng, n, bins):

@@ -20,7 +20,7 @@ def test_the_papers_protocol():
     ("changes", "message"),
     [
         ({"repeets": 2}, r"repeets: no such parameter \(did you mean repeats\?\). Allowed: .*k_max"),
-        ({"methods": ["edm"]}, r"methods: got \['edm'\]. Allowed: kmeans, kmeans\+\+"),
+        ({"methods": ["edm"]}, r"methods: got 'edm'. Allowed: kmeans, kmeans\+\+"),
         ({"split": "halves"}, "split: got 'halves'. Allowed: 'auto', 'random', 'grouped' or 'fixed'"),
         ({"k_max": 1}, "k_max: got 1. Allowed: greater than or equal to 2"),
         ({"k_max": 4000}, "k_max: .* limit"),
@@ -70,3 +70,10 @@ def test_papermills_text_is_read_as_yaml_and_its_typos_are_caught():
     assert notebook_params(both).methods == ["kmeans"]
     with pytest.raises(InputError, match="kmax: no such parameter"):
         notebook_params({"params": "demo", "kmax": 5, "In": ["", "# Parameters\nkmax = 5\n"]})
+
+
+def test_numbers_are_decimal_and_dates_are_text(tmp_path):
+    (tmp_path / "p.yaml").write_text("repeats: 010\nk_max: 0100\nseed: 09\ndatasets: [2024-13-45, 2024-01-02, 1:30]")
+    params = load_params(tmp_path / "p.yaml")
+    assert (params.repeats, params.k_max, params.seed) == (10, 100, 9)
+    assert params.datasets == ["2024-13-45", "2024-01-02", "1:30"]

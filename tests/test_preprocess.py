@@ -1,12 +1,9 @@
-import json
-
-import cv2
 import numpy as np
 import pytest
-from sklearn.base import clone
 
+import edlib
 from edlib.errors import InputError
-from edlib.preprocess.preprocessor import Preprocessor, to_grey8
+from edlib.preprocess.preprocessor import Preprocessor
 
 COPIES = {
     "x257": lambda image: image.astype(np.uint16) * 257,
@@ -21,7 +18,7 @@ COPIES = {
 
 def noise(shape=(40, 30), top=255, seed=0):
     image = np.random.default_rng(seed).integers(0, top + 1, shape, dtype=np.uint8)
-    image.flat[0] = top
+    image[:2, :2] = top
     return image
 
 
@@ -46,11 +43,6 @@ def test_each_type_of_a_mixed_set_has_its_own_white():
         assert np.array_equal(result, image)
 
 
-def test_negative_pixels():
-    assert Preprocessor().fit_transform([[[-0.01, 0.5, 1.0]]])[0].tolist() == [[0, 128, 255]]
-    assert Preprocessor().fit_transform([[[-1.0, 0.0, 1.0]]])[0].tolist() == [[0, 128, 255]]
-
-
 @pytest.mark.parametrize("top", [255, 100])
 @pytest.mark.parametrize("copy", ["x257", "x256", "unit float"])
 def test_an_unseen_type_is_mapped_when_its_range_is_plain(copy, top):
@@ -72,37 +64,9 @@ def test_an_unseen_type_of_unknown_range_is_refused():
 def test_one_scale_for_the_set(sides, scale):
     images = [np.zeros((side, side), np.uint8) for side in sides]
     preprocessor = Preprocessor().fit(images)
-    assert preprocessor.settings_["scale"] == scale
+    assert preprocessor.settings_.scale == scale
     assert [len(image) for image in preprocessor.transform(images)] == [side * scale for side in sides]
     assert preprocessor.transform([np.zeros((1, 1), np.uint8)])[0].shape == (1, 1)
-
-
-@pytest.mark.parametrize(("index", "name"), [(0, "red"), (1, "green"), (2, "blue")])
-def test_a_lone_channel_becomes_the_grey_image(index, name):
-    grey = cv2.resize(noise((8, 8)), (64, 64))
-    image = np.zeros((64, 64, 3), np.uint8)
-    image[..., index] = grey
-    preprocessor = Preprocessor().fit([image])
-    assert np.array_equal(preprocessor.transform([image])[0], grey)
-    jpeg = cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 75])[1], cv2.IMREAD_COLOR)
-    assert Preprocessor().fit([jpeg]).settings_["channel"] == name
-
-
-def test_output_is_all_grey_or_all_colour():
-    grey = noise()
-    assert all(np.array_equal(out, grey) for out in Preprocessor().fit_transform([grey, np.dstack([grey] * 3)]))
-    mixed = Preprocessor().fit_transform([grey, noise((40, 30, 4)), noise((40, 30, 1))])
-    assert {image.shape for image in mixed} == {(40, 30, 3)}
-
-
-def test_settings_survive_json():
-    images = [COPIES["12-bit"](noise((40, 30, 3)))]
-    fitted = clone(Preprocessor(0.5)).fit(images)
-    restored = Preprocessor.from_settings(json.loads(json.dumps(fitted.settings_)))
-    assert restored.settings_ == fitted.settings_
-    assert np.array_equal(restored.transform(images), fitted.transform(images))
-    with pytest.raises(InputError, match="not preprocessing settings"):
-        Preprocessor.from_settings({"scale": 1})
 
 
 @pytest.mark.parametrize(
@@ -122,31 +86,14 @@ def test_a_bad_array_is_named(bad, message):
 
 @pytest.mark.parametrize("scale", [0, -1, 100, "big", None, True, float("nan")])
 def test_a_bad_scale_is_named(scale):
-    with pytest.raises(InputError, match="scale must be"):
+    with pytest.raises(InputError, match="scale: got"):
         Preprocessor(scale).fit([noise()])
-
-
-def test_to_grey8():
-    grey, colour = noise(top=50), noise((40, 30, 3))
-    assert to_grey8(grey) is grey
-    assert np.array_equal(to_grey8(colour), cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY))
-    assert np.array_equal(to_grey8(COPIES["12-bit"](colour)), to_grey8(colour))
-    assert not to_grey8(np.zeros((3, 3))).any()
-
-
-def test_a_few_spots_of_a_second_stain_are_kept():
-    nucleus = np.zeros((96, 96, 3), np.uint8)
-    nucleus[20:70, 20:70, 2] = 220
-    spotted = nucleus.copy()
-    spotted[41:43, 41:43, 0] = 255
-    assert Preprocessor().fit([nucleus] * 9).settings_["channel"] == "blue"
-    assert Preprocessor().fit([nucleus] * 9 + [spotted]).settings_["channel"] == "colour"
 
 
 def test_hot_pixels_and_debris_do_not_set_the_white_level():
     images = np.random.default_rng(0).integers(100, 700, (9, 32, 32)).astype(np.uint16)
     images[:, 5, 5] = images[0, 10:20, 10:20] = 65535
-    assert Preprocessor().fit(list(images)).settings_["levels"] == {"uint16": [0, 1024]}
+    assert Preprocessor().fit(list(images)).settings_.levels == {"uint16": [(0, 1024)]}
 
 
 def test_an_unknown_bit_depth_is_refused_by_name():
@@ -163,25 +110,106 @@ def test_a_bright_minority_of_cells_is_not_taken_for_debris(bright):
     assert np.array_equal(Preprocessor().fit_transform(list(map(COPIES["12-bit"], images))), images)
 
 
-@pytest.mark.parametrize(("offset", "kind"), [(2000, "u2"), (32768, "u2"), (-32768, "i2"), (5000, "f4")])
-def test_a_cameras_offset_costs_no_grey_levels(offset, kind):
-    images = [noise(seed=seed) for seed in range(5)]
+def test_one_colour_image_is_not_read_as_a_list_of_rows():
+    with pytest.raises(InputError, match=r"got one image of shape \(40, 30, 3\)"):
+        Preprocessor().fit(noise((40, 30, 3)))
+
+
+def stains(*strengths, offset=0, seed=0):
+    """16-bit channels, each with a square of its own on a noisy ground."""
+    image = np.random.default_rng(seed).integers(offset, offset + 3, (40, 40, len(strengths)))
+    for channel, strength in enumerate(strengths):
+        image[2 * channel : 2 * channel + 8, 10:20, channel] += strength
+    return image.astype(np.uint16)
+
+
+def test_negative_pixels():
+    assert Preprocessor().fit_transform([[[-0.01, 0.5, 1.0]]])[0].tolist() == [[0, 128, 255]]
+    assert Preprocessor().fit_transform([[[-1.0, 0.0, 0.5]]])[0].tolist() == [[0, 128, 192]]
+
+
+@pytest.mark.parametrize(("offset", "kind"), [(2000, "u2"), (32768, "u2"), (-32768, "i2"), (5008, "f4")])
+def test_a_cameras_offset_costs_no_grey_levels_whatever_strays_there_are(offset, kind):
+    images = [noise(seed=seed) for seed in range(8)]
+    for image in images:
+        image[-2:, -2:] = 3
     raised = [(image.astype(int) + offset).astype(kind) for image in images]
-    assert np.array_equal(Preprocessor().fit_transform(raised), images)
-    raised[0][3, 3] = 65535 if kind == "u2" else 30000
-    preprocessor = Preprocessor().fit(raised)
-    assert np.array_equal(preprocessor.transform(raised[1:]), images[1:])
+    strays = [image.copy() for image in raised]
+    for image in strays:
+        image[3, 3], image[9, 9] = 0, 65535 if kind == "u2" else 30000
+    strays[0][10:20, 10:20] = 0
+    for training in (raised, strays):
+        preprocessor = Preprocessor().fit(training)
+        assert np.array_equal(preprocessor.transform(raised), images)
     with pytest.raises(InputError, match="white level is unknown"):
         preprocessor.transform(images)
 
 
-@pytest.mark.parametrize("copy", COPIES)
-def test_copies_of_a_pale_set_give_the_same_pixels(copy):
-    faint = noise(top=31)
-    for images in ([faint + 200], [COPIES[copy](faint + 200)]):
-        assert np.array_equal(Preprocessor().fit_transform(images)[0], faint * 8)
+@pytest.mark.parametrize("n_channels", [2, 3, 4, 5, 16])
+@pytest.mark.parametrize("offset", [0, 100, 30_000])
+def test_a_stain_is_kept_however_dim(n_channels, offset):
+    strengths = [20_000, *[1000] * (n_channels - 2), 12]
+    (image,) = (
+        Preprocessor(0.5)
+        .fit([stains(*strengths, offset=offset)])
+        .transform([stains(*strengths, offset=offset, seed=1)])
+    )
+    assert image.shape == (20, 20, n_channels) and np.ptp(image, axis=(0, 1)).min() > 40
 
 
-def test_one_colour_image_is_not_read_as_a_list_of_rows():
-    with pytest.raises(InputError, match=r"got one image of shape \(40, 30, 3\)"):
-        Preprocessor().fit(noise((40, 30, 3)))
+def test_true_colour_keeps_its_balance():
+    preprocessor = Preprocessor().fit([stains(4000, 2040, 3000)])
+    assert preprocessor.settings_.true_colour and preprocessor.settings_.levels == {"uint16": [(0, 4096)]}
+    assert not Preprocessor().fit([stains(4000, 1000, 3000)]).settings_.true_colour
+
+
+@pytest.mark.parametrize("index", range(3))
+def test_only_blank_channels_are_left_out_and_that_is_said(index):
+    image = noise()[..., None] * np.eye(3, dtype=np.uint8)[index]
+    preprocessor = Preprocessor().fit([image] * 9)
+    assert np.array_equal(preprocessor.transform([image, noise()]), [noise()] * 2)
+    assert "Left out, blank in every image" in preprocessor.settings_.summary()[0]
+    spotted = image.copy()
+    spotted[20, 20, index - 1] = 9
+    assert Preprocessor().fit([image] * 9 + [spotted]).transform([spotted])[0][20, 20].min() > 0
+    assert len(Preprocessor().fit([image] * 9 + [spotted]).settings_.channels) == 2
+
+
+def test_grey_saved_as_colour_is_grey_and_opaque_alpha_is_no_channel():
+    grey, colour = noise(), noise((40, 30, 3))
+    assert np.array_equal(Preprocessor().fit_transform([grey, np.dstack([grey] * 3)]), [grey] * 2)
+    assert np.array_equal(Preprocessor().fit_transform([colour, np.dstack([colour, 0 * grey + 255])]), [colour] * 2)
+
+
+@pytest.mark.parametrize(("known", "new"), [(3, 1), (1, 3), (2, 3), (4, 3), (3, 4)])
+def test_other_channels_are_refused_unless_all_are_made_grey(known, new):
+    images = [noise((40, 30, known)), noise((40, 30, new))]
+    with pytest.raises(InputError, match=r"image 1 has .* but the training images have"):
+        Preprocessor().fit(images[:1]).transform(images)
+    with pytest.raises(InputError, match=r"differ in their number of channels.*image 1 has"):
+        Preprocessor().fit(images)
+    for image, grey in zip(images, Preprocessor(channels="grey").fit_transform(images), strict=True):
+        weights = [0.299, 0.587, 0.114] if image.shape[2] == 3 else None
+        np.testing.assert_allclose(grey, np.average(image, axis=2, weights=weights), atol=0.51)
+
+
+def test_channels_and_levels_can_be_given():
+    image = np.uint16([[[100, 5, 356]]])
+    assert Preprocessor(channels=[2, 0], levels=[100, 612]).fit_transform([image])[0].tolist() == [[[128, 0]]]
+    assert Preprocessor(channels=[2, 1], levels=[[0, 712], [0, 20]]).fit_transform([image])[0].tolist() == [[[128, 64]]]
+    for bad in ({"channels": [3]}, {"channels": [0, 0]}, {"levels": [5, 5]}, {"levels": [[0, 1], [0, 2]]}):
+        with pytest.raises(InputError, match=f"{next(iter(bad))}: "):
+            Preprocessor(**bad).fit([image])
+
+
+def test_a_twelve_bit_set_does_not_guess_what_an_eight_bit_image_means():
+    with pytest.raises(InputError, match="white level is unknown"):
+        Preprocessor().fit([COPIES["12-bit"](noise())]).transform([noise()])
+    dim = noise(top=60)
+    preprocessor = Preprocessor().fit([COPIES["x257"](dim)])
+    assert np.array_equal(*preprocessor.transform([dim, COPIES["x257"](dim)]))
+
+
+def test_sift_of_another_type_uses_the_images_own_levels():
+    colour = noise((40, 30, 3))
+    assert np.array_equal(*edlib.DenseSIFT().transform([colour, COPIES["12-bit"](colour)]))

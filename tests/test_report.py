@@ -1,5 +1,6 @@
 """`edlib run`, papermill and the notebooks, for real."""
 
+import errno
 import json
 import os
 import re
@@ -176,4 +177,13 @@ def test_help_imports_nothing_heavy():
 
 def test_notebook_sources_have_no_outputs():
     notebooks = [json.loads(path.read_bytes()) for path in bundled("notebooks").glob("*.ipynb")]
-    assert len(notebooks) == 8 and not any(cell.get("outputs") for book in notebooks for cell in book["cells"])
+    assert len(notebooks) >= 9 and not any(cell.get("outputs") for book in notebooks for cell in book["cells"])
+
+
+def test_a_drive_without_locks_is_named(tmp_path, monkeypatch):
+    def no_locks(*_, **__):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("filelock.FileLock.acquire", no_locks)
+    with pytest.raises(InputError, match=r"cannot be locked.*local disk"), publishing(tmp_path, []):
+        pass

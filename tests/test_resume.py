@@ -60,10 +60,10 @@ def test_a_full_disk_is_named_and_the_run_resumes(textures, monkeypatch):
         write(path, content[:10])
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space") as caught:
+    with monkeypatch.context() as patch, pytest.raises(InputError, match=r"No space.*EDLIB_CACHE") as caught:
         patch.setattr(Path, "write_bytes", fill_up)
         rows(textures, cache)
-    assert str(cache.folder) in caught.value.filename and not list(cache.folder.rglob("*.part"))
+    assert str(cache.folder) in str(caught.value) and not list(cache.folder.rglob("*.part"))
     pd.testing.assert_frame_equal(rows(textures, cache), rows(textures, Cache(None)))
 
 

@@ -28,8 +28,8 @@ def test_keypoint_sift_is_opencvs(textures):
     image = cv2.resize(textures.images[0], (120, 90))
     keypoints, descriptors = cv2.SIFT.create().detectAndCompute(image, None)
     patches = edlib.KeypointSIFT().extract([image])[0]
-    assert np.array_equal(patches["descriptors"], descriptors)
-    np.testing.assert_allclose(patches["places"] * [120, 90], [point.pt for point in keypoints], rtol=1e-6)
+    assert np.array_equal(patches.rows, descriptors)
+    np.testing.assert_allclose(patches.places * [120, 90], [point.pt for point in keypoints], rtol=1e-6)
 
 
 def test_sift_on_flat_and_tiny_images():
@@ -44,8 +44,8 @@ def test_a_dense_descriptor_sees_only_its_own_patch():
     image = np.zeros((16, 80), np.uint8)
     image[4:12, 68:76] = 255
     patches = edlib.DenseSIFT().extract([image])[0]
-    assert patches["descriptors"].any(axis=1).tolist() == [False] * 6 + [True] * 3
-    np.testing.assert_allclose(patches["places"][-1], [0.9, 0.5])
+    assert patches.rows.any(axis=1).tolist() == [False] * 6 + [True] * 3
+    np.testing.assert_allclose(patches.places[-1], [0.9, 0.5])
 
 
 def test_any_type_of_whole_number_gives_the_same_grid():

@@ -5,6 +5,7 @@ from sklearn.svm import LinearSVC
 
 import edlib
 from edlib._fast.lasso import sparse_codes
+from edlib.descriptors import Patches
 from edlib.dictionaries.atoms import learn_atoms, unit_rows
 from edlib.methods.scspm import linear_svm, pyramid_features
 
@@ -48,7 +49,7 @@ def test_atoms_are_as_good_as_scikit_learns_for_any_number_of_threads(descriptor
 
 
 def test_pyramid_worked_on_paper():
-    image = {"descriptors": np.uint8([[9, 0], [0, 9]]), "places": np.float32([[0.1, 0.1], [0.9, 0.3]])}
+    image = Patches(np.uint8([[9, 0], [0, 9]]), np.float32([[0.1, 0.1], [0.9, 0.3]]))
     expected = np.zeros((21, 2))
     expected[[0, 1, 5], 0] = expected[[0, 2, 5 + 4 + 3], 1] = 6**-0.5
     features = pyramid_features([image], np.float32([[1, 0], [0, -1]]), 0.15, 1)

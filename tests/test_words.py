@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 
 import edlib
 from edlib._fast.nearest import Points
-from edlib.dictionaries.enriched import MAX_WIDTH
+from edlib.dictionaries.byte_scale import MAX_WIDTH
 from edlib.dictionaries.histograms import Bags, Pool
 from edlib.dictionaries.kmeans import learn_words, shuffled, spread_seeds
 
@@ -61,7 +61,7 @@ def test_words_are_the_same_without_vector_instructions_without_a_numba_cache_an
 import os, zlib, numpy as np
 from edlib.dictionaries.kmeans import learn_words, shuffled
 from edlib.threads import in_threads
-from edlib.descriptors.sift import DenseSIFT
+from edlib.descriptors.transformers import DenseSIFT
 bags = DenseSIFT(step=2).transform(np.random.default_rng(0).integers(256, size=(20, 61, 67), dtype=np.uint8))
 points = shuffled([*bags, np.uint8([[0] * 128, [255] * 128])], 0)
 def show():
@@ -114,8 +114,8 @@ def test_bad_parameters_are_named(descriptors, bad):
 
 
 def test_float_descriptors_are_refused():
-    with pytest.raises(edlib.InputError, match=r"descriptors\[0\]: got float64"):
-        edlib.EnrichedDictionary([2]).fit([np.zeros((5, 128))])
+    with pytest.raises(edlib.InputError, match=r"descriptors\[0\]: got complex128"):
+        edlib.EnrichedDictionary([2]).fit([np.zeros((5, 128), complex)])
 
 
 def test_the_widest_rows_are_exact_and_wider_ones_are_refused():

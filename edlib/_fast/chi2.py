@@ -24,7 +24,7 @@ _BINS, _COLUMNS = 1024, 96  # a block of reciprocals this size stays in the proc
 def chi2_distance(X: Iterable[Any], Y: Iterable[Any] | None = None, *, n_jobs: int | None = None) -> np.ndarray:
     """Σ (a − b)²/(a + b) over all bins, between each row a of X and each row b of Y (by default X).
 
-    X and Y yield an (images, bins) array for each channel, both dense or both sparse.
+    X and Y yield an (images, bins) array for each dictionary, both dense or both sparse.
     """
     overlap: Any = None
     x_mass, y_mass = np.zeros(1), np.zeros(1)
@@ -40,16 +40,16 @@ def chi2_distance(X: Iterable[Any], Y: Iterable[Any] | None = None, *, n_jobs: i
     return _finish(overlap, x_mass, y_mass, Y is None)
 
 
-def _blocks(channels: Iterable[Any]) -> Iterator[Any]:
-    """Join narrow channels and cut wide ones, to about _BINS bins."""
+def _blocks(parts: Iterable[Any]) -> Iterator[Any]:
+    """Join narrow parts and cut wide ones, to about _BINS bins."""
     waiting: list[np.ndarray] = []
-    for channel in channels:
-        if sparse.issparse(channel):
-            yield channel
+    for part in parts:
+        if sparse.issparse(part):
+            yield part
             continue
-        for start in range(0, channel.shape[1], _BINS):
-            waiting.append(channel[:, start : start + _BINS])
-            if sum(part.shape[1] for part in waiting) > _BINS * 0.75:
+        for start in range(0, part.shape[1], _BINS):
+            waiting.append(part[:, start : start + _BINS])
+            if sum(each.shape[1] for each in waiting) > _BINS * 0.75:
                 yield np.hstack(waiting, dtype=np.float32)
                 waiting = []
     if waiting:

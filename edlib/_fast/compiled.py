@@ -20,7 +20,7 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile with numba. Loops release the GIL, so that plain threads can run them side by side."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # a read-only install and home folder: compile on each start
         dispatcher._cache = _Cache(function)
     return dispatcher

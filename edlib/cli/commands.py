@@ -1,6 +1,8 @@
 """The `edlib` command. Each subcommand imports its own work, so that help and usage errors come at once."""
 
+import io
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,9 @@ from edlib.errors import InputError
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):  # a class may be named in letters that the console lacks
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except InputError as error:
@@ -107,15 +112,15 @@ def predict(model: Path, images: tuple[Path, ...], out: Path, jobs: int | None) 
     """Label image files and folders with a saved MODEL."""
     from edlib.cli.predict import predict_files
     from edlib.data.files import find_images, left_out_lines
-    from edlib.model_file import load_model
+    from edlib.model_file import read_model
 
     if tables := [path for path in images if path.suffix.lower() in (".csv", ".tsv")]:
         raise InputError(f"{tables[0]} is a table. Give predict the image files or their folders")
-    classifier = load_model(model).set_params(n_jobs=jobs)
+    trained = read_model(model)
     files, left_out = find_images(images)
     if not files:
         raise InputError(f"{', '.join(map(str, images))}: no PNG, JPEG, BMP or TIFF images to label")
-    predict_files(classifier, files, out)
+    predict_files(trained, files, out, jobs)
     click.echo("\n".join([*left_out_lines(left_out), f"{out}: {len(files):,} labelled"]))
 
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from edlib.classifier import EnrichedDictionaryClassifier
+from edlib.classifier import EnrichedDictionaryClassifier, save_model
 from edlib.data import Dataset, load_dataset, make_splits, split_units
 from edlib.data.files import left_out_lines
 from edlib.errors import InputError
-from edlib.model_file import save_model
-from edlib.options import Options
+from edlib.methods.registry import Options, as_method
+from edlib.model_file import refuse_other_files, stored_name
 from edlib.study.engine.cache import Cache
-from edlib.study.evaluation import Evaluator, split_kind
+from edlib.study.evaluation import Evaluator
 from edlib.study.params import Params
-from edlib.writing import refuse_to_replace
+from edlib.study.protocol import split_kind
 
 _KEYS = ("method", "seed", "split", "folds", *Options.model_fields)
 
@@ -29,10 +29,11 @@ def fit_and_save(
         raise InputError(f"{', '.join(unknown)}: no such parameter of fit. Allowed: {', '.join(_KEYS)}")
     options = {name: value for name, value in changes.items() if name in Options.model_fields}
     classifier = EnrichedDictionaryClassifier(n_jobs=n_jobs, **options)
-    classifier.set_params(method=str(changes.get("method", classifier.method))).checked_options()
+    classifier.set_params(method=str(changes.get("method", classifier.method)))
+    stored_name(as_method(classifier.method))
     params = Params.checked({name: value for name, value in changes.items() if name not in ("method", "folds")})
     folds = Params.checked({"folds": changes.get("folds") or 5}).folds
-    refuse_to_replace(path, unless_it_holds=b"header.npy", kind="an edlib model file")
+    refuse_other_files(path)
     path.parent.mkdir(parents=True, exist_ok=True)
 
     data, test = load_dataset(dataset), None

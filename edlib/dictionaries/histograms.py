@@ -7,6 +7,7 @@ from scipy import sparse
 
 from edlib._fast.counting import count_words
 from edlib._fast.nearest import Points
+from edlib.stored import Arrays
 
 
 class Bags:
@@ -56,3 +57,14 @@ def frequencies(counts: np.ndarray | sparse.csr_array) -> np.ndarray | sparse.cs
     """Each row of one dictionary's counts over its sum, as float32. An empty row stays zero."""
     weights = (1 / np.maximum(counts.sum(axis=1), 1)).astype(np.float32)
     return counts.astype(np.float32) * weights[:, None]
+
+
+def pack_sparse(counts: sparse.csr_array) -> Arrays:
+    """Pooled counts as plain arrays, for a file."""
+    return {"counts": counts.data, "bins": counts.indices, "starts": counts.indptr, "shape": np.array(counts.shape)}
+
+
+def unpack_sparse(arrays: Arrays) -> sparse.csr_array:
+    counts = sparse.csr_array((arrays["counts"], arrays["bins"], arrays["starts"]), tuple(arrays["shape"]))
+    counts.check_format()
+    return counts

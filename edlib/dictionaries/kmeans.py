@@ -6,13 +6,18 @@ Centres are rounded to the descriptors' 8-bit grid, which keeps every distance e
 
 import warnings
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
 from edlib._fast.kmeans import lloyd, spread_seeds
 from edlib._fast.nearest import TILE, Points
 from edlib.errors import InputError
-from edlib.options import Init, Solver
+
+MAX_K = 4096
+MAX_WORDS = 600_000
+Init = Literal["uniform", "k-means++"]
+Solver = Literal["fast", "sklearn"]
 
 _SEEDING_POINTS_PER_CENTER = 8
 _POINTS_PER_CENTER = np.array([24] * 8 + [48] * 6 + [96] * 2 + [256])  # one entry for each step

@@ -1,45 +1,66 @@
-"""Every method, defined once for the study and the classifier."""
+"""Every method by name, and the options that they take between them."""
 
-import math
+from typing import Any
 
-import numpy as np
+from pydantic import Field
 
-from edlib.ed_plus.first.model import EDPlus
-from edlib.methods.bag_of_words import BagOfWords, Channel
+from edlib.errors import InputError
 from edlib.methods.base import Method
+from edlib.methods.dinov2 import DINOv2
+from edlib.methods.ed_plus import EDPlus
+from edlib.methods.outside import ADDRESS, load_object
+from edlib.methods.paper import EDC, EDM, EDMRS, KMeans, KMeansPlusPlus, OneK, Pooled
 from edlib.methods.scspm import ScSPM
-from edlib.options import Options
-
-
-def every_k(K: int, options: Options, seed: int) -> list[Channel]:
-    """A k-means++ dictionary for each k up to K."""
-    return [Channel(k) for k in options.ks(K)]
-
-
-def some_ks(K: int, options: Options, seed: int) -> list[Channel]:
-    """A random `mrs_fraction` of `every_k`, rounded up, and two at least."""
-    channels = every_k(K, options, seed)
-    size = max(2, math.ceil(round(options.mrs_fraction * len(channels), 9)))
-    return [channels[i] for i in sorted(np.random.default_rng([seed, K, 1]).permutation(len(channels))[:size])]
-
-
-def one_k_many_times(K: int, options: Options, seed: int) -> list[Channel]:
-    """As many dictionaries and words as `every_k`, but all of one size."""
-    ks = options.ks(K)
-    return [Channel(round(sum(ks) / len(ks)), draw=draw) for draw in range(len(ks))]
-
+from edlib.parameters import Whole
 
 METHODS: dict[str, Method] = {
-    "kmeans": BagOfWords(lambda K, options, seed: [Channel(K, "uniform")]),
-    "kmeans++": BagOfWords(lambda K, options, seed: [Channel(K)]),
-    "pooled": BagOfWords(every_k, "pool"),
-    "ed-m": BagOfWords(every_k, "mean"),
-    "ed-c": BagOfWords(every_k, "concatenate"),
-    "ed-mrs": BagOfWords(some_ks, "mean"),
+    "kmeans": KMeans(),
+    "kmeans++": KMeansPlusPlus(),
+    "pooled": Pooled(),
+    "ed-m": EDM(),
+    "ed-c": EDC(),
+    "ed-mrs": EDMRS(),
     "scspm": ScSPM(),
 }
 PAPER_METHODS = tuple(METHODS)
-METHODS |= {
-    "ed-plus": EDPlus(),
-    "one-k": BagOfWords(one_k_many_times, "mean"),
-}
+METHODS |= {"ed-plus": EDPlus(), "one-k": OneK()}
+OUR_METHODS = ("ed-plus", "one-k")
+BASELINES: dict[str, Method] = {"dinov2": DINOv2(), "dinov2-size": DINOv2(with_size=True)}  # no model file holds one
+
+
+class Options(ScSPM.Parameters, EDMRS.Parameters):
+    """The parameters of all edlib's methods, side by side. See docs/parameters.md."""
+
+    inner_folds: Whole = Field(default=5, ge=2, le=20)
+
+
+def check_name(name: str) -> str:
+    """Refuse what is neither a method's name nor the address of one. Nothing is loaded."""
+    if name not in METHODS | BASELINES and not ADDRESS.fullmatch(name):
+        raise ValueError(f"{', '.join(METHODS | BASELINES)}, or your own as FILE.py:NAME or MODULE:NAME")
+    return name
+
+
+def as_method(given: Any) -> Method:
+    """A method from its name, its address, a `Method` or a scikit-learn classifier, or the class of either."""
+    found = given
+    if isinstance(given, str):
+        try:
+            found = (METHODS | BASELINES).get(check_name(given)) or load_object(given)
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(f"method: got {given!r}. Allowed: {error}") from None
+    try:
+        found = found() if isinstance(found, type) else found
+    except TypeError as error:
+        raise InputError(f"method {given} cannot be made: {error}") from None
+    if isinstance(found, Method):
+        return found
+    if not (hasattr(found, "fit") and hasattr(found, "predict")):
+        raise InputError(
+            f"method {given} has the type {type(found).__name__}. Allowed: a scikit-learn classifier or a Method"
+        )
+    from edlib.methods.estimator import Estimator  # predicting does not wait for scikit-learn
+
+    return Estimator(found)

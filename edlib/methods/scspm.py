@@ -1,58 +1,92 @@
 """ScSPM (Yang et al. 2009): sparse codes, max-pooled over a spatial pyramid, and a linear SVM."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
-from sklearn.svm import LinearSVC
+from pydantic import Field
 from threadpoolctl import threadpool_limits
 
+from edlib import svm
 from edlib._fast.counting import max_pool
 from edlib._fast.lasso import sparse_codes
-from edlib.descriptors import sift
+from edlib.descriptors import Descriptor, Patches, sift
 from edlib.dictionaries.atoms import learn_atoms, unit_rows
-from edlib.dictionaries.kmeans import shuffled
-from edlib.methods.base import Arrays, Method, Training
-from edlib.options import Options
+from edlib.dictionaries.kmeans import MAX_K, shuffled
+from edlib.errors import InputError
+from edlib.methods.base import Method
+from edlib.parameters import Positive, Whole
+from edlib.stored import Arrays, Stored
 from edlib.threads import in_threads
 from edlib.timing import stage
+from edlib.training import Training
 
-_LEVELS = (1, 2, 4)
+_LEVELS = (1, 2, 4)  # cells across the image, at each level of the pyramid
 _CELLS = sum(side * side for side in _LEVELS)
 _BLOCK = 512
+
+
+class ScSPMModel(NamedTuple):
+    atoms: np.ndarray  # (atoms, d)
+    weights: np.ndarray  # (classes, cells × atoms)
+    offsets: np.ndarray  # (classes,)
+
+    def to_arrays(self) -> Arrays:
+        return self._asdict()
 
 
 class ScSPM(Method):
     """The paper's sparse-coding baseline."""
 
-    reads = ("atoms", "sparsity", "scspm_samples", "scspm_C")
+    title, colour, line = "ScSPM", "#666666", ":"
+    idea = (
+        "In place of its nearest word, write each descriptor as a blend of a few *atoms*, by the lasso. Keep each"
+        " atom's largest weight in the whole image, in its quarters and in its sixteenths, and classify those with a"
+        " linear SVM (Yang et al. 2009). It has no $K$."
+    )
+    most_training_images = svm.MAX_TRAINING_IMAGES
 
-    def fit(self, described: Sequence[sift.Patches], training: Training) -> Arrays:
-        options = training.options
+    class Parameters(sift.SIFTParameters, Method.Parameters):
+        atoms: Whole = Field(default=1024, ge=2, le=MAX_K)
+        sparsity: Positive = Field(default=0.15, lt=1)
+        scspm_samples: Whole = Field(default=200_000, ge=1)
+        scspm_C: Positive = 5.0
+
+    def fit(self, described: Sequence[Patches], training: Training) -> ScSPMModel:
+        if not isinstance(described[0], Patches) or described[0].rows.dtype != np.uint8:
+            raise InputError("ScSPM needs a descriptor that returns Patches: uint8 rows, and their places")
+        own = self.parameters
         with stage("learn"):
-            sample = shuffled([image["descriptors"] for image in described], training.seed).rows
-            atoms = learn_atoms(sample[: options.scspm_samples], options.atoms, options.sparsity, training.n_jobs)
-        features = pyramid_features(described, atoms, options.sparsity, training.n_jobs)
+            sample = shuffled([image.rows for image in described], training.seed).rows
+            atoms = learn_atoms(sample[: own.scspm_samples], own.atoms, own.sparsity, training.n_jobs)
+        features = pyramid_features(described, atoms, own.sparsity, training.n_jobs)
         with stage("svm"):
-            weights, offsets = linear_svm(features, training.y, options.scspm_C)
-        return {"atoms": atoms, "weights": weights, "offsets": offsets}
+            return ScSPMModel(atoms, *linear_svm(features, training.y, own.scspm_C))
 
-    def scores(
-        self, model: Arrays, described: Sequence[sift.Patches], options: Options, n_jobs: int | None
-    ) -> np.ndarray:
-        features = pyramid_features(described, model["atoms"], options.sparsity, n_jobs)
+    def scores(self, model: ScSPMModel, described: Sequence[Patches], n_jobs: int | None) -> np.ndarray:
+        features = pyramid_features(described, model.atoms, self.parameters.sparsity, n_jobs)
         with stage("svm"):
-            return np.einsum("if,cf->ic", features, model["weights"]) + model["offsets"]
+            return np.einsum("if,cf->ic", features, model.weights) + model.offsets
+
+    def restore(self, stored: Stored) -> ScSPMModel:
+        return ScSPMModel(
+            stored.take("atoms", np.float32, self.parameters.atoms, sift.WIDTH),
+            stored.take("weights", np.floating, stored.n_classes, _CELLS * self.parameters.atoms),
+            stored.take("offsets", np.floating, stored.n_classes),
+        )
+
+    def _default_descriptor(self) -> Descriptor:
+        return self.parameters.sift()
 
 
 def pyramid_features(
-    described: Sequence[sift.Patches], atoms: np.ndarray, sparsity: float, n_jobs: int | None
+    described: Sequence[Patches], atoms: np.ndarray, sparsity: float, n_jobs: int | None
 ) -> np.ndarray:
     """(n_images, 21 × atoms): each atom's largest absolute code in each pyramid cell, L2-normalised."""
     features = np.zeros((len(described), _CELLS * len(atoms)), np.float32)
 
     def pool(index: int) -> None:
-        descriptors, places = described[index]["descriptors"], described[index]["places"]
+        descriptors, places = described[index]
         cells = features[index].reshape(_CELLS, -1)
         for start in range(0, len(descriptors), _BLOCK):
             codes = sparse_codes(unit_rows(descriptors[start : start + _BLOCK]), atoms, gram, sparsity)
@@ -70,6 +104,9 @@ def linear_svm(features: np.ndarray, y: np.ndarray, C: float) -> tuple[np.ndarra
 
     n images span n dimensions at most, so the SVM is fitted in those: the same machine, much sooner.
     """
+    from scipy import linalg  # predicting does not wait for these
+    from sklearn.svm import LinearSVC
+
     with threadpool_limits(1, "blas"):
         gram = (features @ features.T).astype(np.float64)
         gram[np.diag_indices_from(gram)] += 1e-4  # identical images would make it singular

@@ -1,39 +1,51 @@
-"""Notice new images whose cell a model's preprocessing would wipe out, and which would all get one label."""
+"""Notice an image of another bit depth, or with its signal in another channel, than the training images."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
+from pydantic import Field
 
-from edlib.preprocess.levels import brightest_area, brightest_block, levels_of, to_8_bits
-from edlib.preprocess.preprocessor import CHANNELS, EMPTY_CHANNEL_SHARE
+from edlib.parameters import Checked
+from edlib.preprocess.choose import Survey
+from edlib.preprocess.levels import block_range
+from edlib.preprocess.settings import Settings
 
-TOO_BRIGHT = 2  # times white
-TOO_DARK = 4  # times darker than any training image
-VISIBLE = 16  # grey levels of 256
-
-
-def dimmest(preprocessed: Iterable[np.ndarray]) -> float:
-    """The least that an image's brightest part reaches. Flat images do not count."""
-    return min((brightest_block(image) for image in preprocessed if np.ptp(image)), default=0.0)
+_TOO_BRIGHT = 2  # times white, over a twentieth of the image: a cell covers that, and a speck does not
+_TOO_DARK = 8  # times darker than the typical training image. Twelve bits are 16 times darker than sixteen.
 
 
-def exposure_fault(image: np.ndarray, settings: dict[str, Any], dimmest_seen: float, name: str) -> str | None:
-    """Why a preprocessor with these `settings` loses what the image shows, if it does."""
-    if image.min() == image.max():
+class Exposure(Checked):
+    """How bright the dimmest and the typical training image get, where 0 is black and 1 is white."""
+
+    dimmest: float = Field(default=0, allow_inf_nan=False)
+    typical: float = Field(default=0, allow_inf_nan=False)
+
+    @classmethod
+    def of(cls, surveys: Sequence[Survey], settings: Settings) -> Self:
+        kept = slice(None) if settings.channels == "grey" else settings.channels
+        shares = [_share(image.blocks[1, kept], settings.levels[image.kind]).max() for image in surveys]
+        return cls(dimmest=min((share for share in shares if share > 0), default=0), typical=np.median(shares))
+
+    def fault(self, image: np.ndarray, settings: Settings, name: object) -> str | None:
+        """Why preprocessing would wipe out what an (h, w, channels) image shows, if it would."""
+        kept = settings.kept(image, name)
+        if settings.blank and image.shape[2] == settings.n_channels:
+            spans = np.diff(block_range(image), axis=0)[0]
+            if (strongest := int(spans.argmax())) in settings.blank and spans[strongest] > 4 * spans[
+                settings.channels
+            ].max():
+                return f"{name} has its signal in channel {strongest}, which is blank in the training images"
+        if image.dtype == np.uint8 or kept.min() == kept.max():  # neither leaves its bit depth in doubt
+            return None
+        levels, grid = settings.levels_of(image, name), kept[:: 1 + len(kept) // 32, :: 1 + kept.shape[1] // 32]
+        if (share := _share(np.quantile(grid, 0.95, axis=(0, 1), method="lower"), levels).min()) > _TOO_BRIGHT:
+            return f"{name} is too bright, at {share:.0f} times the training images' white. Has it another bit depth?"
+        if _share(block_range(kept)[1], levels).max() < min(self.dimmest, self.typical / _TOO_DARK):
+            return f"{name} is far darker than any training image. Has it another bit depth, or is it empty?"
         return None
-    black, white = levels_of(image, settings["levels"], name)
-    advice = "Take and save it as the training images were."
-    if (bright := brightest_area(image)) - black > TOO_BRIGHT * (white - black):
-        return f"{name} is too bright: it reaches {bright:g}, and the model's white is {white:g}. {advice}"
 
-    def grey_level(value: float) -> int:
-        return int(to_8_bits(np.array(value), black, white))
 
-    if image.ndim == 3 and (channel := settings["channel"]) in CHANNELS:
-        anywhere, peak = (grey_level(brightest_block(part)) for part in (image, image[..., CHANNELS.index(channel)]))
-        if anywhere >= VISIBLE and peak < EMPTY_CHANNEL_SHARE * anywhere:
-            return f"{name} has next to nothing in {channel}, the only channel that the model reads. {advice}"
-    if (grey_level(image.max()) + 1) * TOO_DARK < dimmest_seen:
-        return f"{name} is over {TOO_DARK} times darker than any training image. {advice}"
-    return None
+def _share(values: np.ndarray, levels: list[tuple[float, float]]) -> np.ndarray:
+    black, white = np.transpose(levels)
+    return (values - black) / (white - black)

@@ -1,98 +1,85 @@
 """Choose the pixel values that become black and white, and map images to 8 bits with them."""
 
 import math
+from functools import cache
 
 import numpy as np
 
-from edlib.errors import InputError
+Pair = tuple[float, float]  # black and white
 
-Levels = dict[str, list[float]]  # [black, white] for each pixel type
-
-OUTLIER = 8  # times as far above the darkest pixel as the cells reach
-NARROW = 8  # data within this fraction of black to white would keep too few grey levels
+_NARROW = 4  # data within this fraction of 0 to white would keep too few grey levels
+_BLACK_STEPS = 16  # black is rounded down to this fraction of the range, so that it is the same in every split
+_FEWEST_TO_TRIM = 5
 
 
 def pixel_type(image: np.ndarray) -> str:
     return "float" if image.dtype.kind == "f" else image.dtype.name
 
 
-def choose_levels(images: list[np.ndarray]) -> list[float]:
-    """Black and white for images of one type. White is the next power of two above every sound pixel."""
-    kind = pixel_type(images[0])
-    low = min(float(image.min()) for image in images)
-    high = max(float(image.max()) for image in images) if kind == "uint8" else _brightest_sound(images, low)
-    peak = max(high, -low)
-    white = 1.0 if kind == "float" and peak == 1 else _power_above(peak)
-    if peak == 0 and kind != "float":
-        white = float(np.iinfo(kind).max + 1)
-    # Background subtraction leaves slightly negative noise; only truly signed data moves black.
-    black = -white if low < -white / 8 else 0.0
-    if high > low and (span := _power_above(high - low)) * NARROW <= white - black:  # a camera's offset
-        return [low, low + span]
-    return [black, white]
+def block_range(image: np.ndarray) -> np.ndarray:
+    """(2, channels): the lowest and highest values that a whole 2 × 2 block reaches. A stray pixel moves neither."""
+    planes = np.ascontiguousarray(image.transpose(2, 0, 1))
+    dark = bright = planes
+    if min(image.shape[:2]) > 1:
+        dark, bright = (pick(planes[:, 1:], planes[:, :-1]) for pick in (np.maximum, np.minimum))
+        dark, bright = np.maximum(dark[..., 1:], dark[..., :-1]), np.minimum(bright[..., 1:], bright[..., :-1])
+    return np.array([dark.min(axis=(1, 2)), bright.max(axis=(1, 2))], np.float64)
 
 
-def levels_of(image: np.ndarray, levels: Levels, name: str) -> list[float]:
-    """The levels of the image's type. For a type that training did not have, the image must show its range."""
+def usual_range(darkest: np.ndarray, brightest: np.ndarray) -> Pair:
+    """From each image's extremes, the range of all but the darkest and brightest image in a hundred."""
+    odd = math.ceil(len(darkest) / 100) if len(darkest) >= _FEWEST_TO_TRIM else 0
+    low, high = float(np.sort(darkest)[odd]), float(np.sort(brightest)[-1 - odd])
+    return min(low, high), max(low, high)
+
+
+def choose_levels(low: float, high: float, kind: str) -> Pair:
+    """Black is 0 and white the next power of two above `high`, unless the data is far from 0 or well below it.
+
+    >>> choose_levels(90, 3000, "uint16"), choose_levels(2003, 2200, "uint16")
+    ((0.0, 4096.0), (2000.0, 2256.0))
+    """
+    white = 1.0 if kind == "float" and high == 1 else _power_above(abs(high))
+    span = _power_above(high - low)
+    if (
+        high == low or span * _NARROW > white
+    ) and low >= -white / 8:  # subtracting a background leaves a little below 0
+        return 0.0, white
+    black = math.floor(low / span * _BLACK_STEPS) * span / _BLACK_STEPS
+    return black, black + _power_above(high - black)
+
+
+def full_scale(image: np.ndarray) -> float | None:
+    """The value that stands for an 8-bit image's 256, where the image itself makes that plain."""
     kind = pixel_type(image)
-    if kind in levels:
-        return levels[kind]
-    high, full = image.max(), None
     if kind == "uint8":
-        full = 256.0
-    elif kind == "float" and image.min() >= 0 and high <= 1:
-        full = 1.0
-    elif kind == "uint16" and (high >= 2**14 or not (image % 257).any() or not (image % 256).any()):
-        full = 65536.0  # too bright for a 12- or 14-bit camera, or plainly widened from 8 bits
-    if full is None or any(black not in (0, -white) for black, white in levels.values()):
-        raise InputError(
-            f"{name} has {kind} pixels up to {high}, but the training images were {' and '.join(levels)}, "
-            "so its white level is unknown. Save it with the bit depth of the training images."
-        )
-    # A dim training set was brightened, and this image must be brightened as much.
-    white = {seen: pair[1] for seen, pair in levels.items()}
-    if "uint8" in white:
-        full *= white["uint8"] / 256
-    elif white.get("uint16") == 2**15:
-        full /= 2
-    elif white.get("float", 1) < 1:
-        full *= white["float"]
-    return [0.0, full]
+        return 256.0
+    if kind == "float":
+        return 1.0 if image.min() >= 0 and image.max() <= 1 else None
+    # Too bright for a 12- or 14-bit camera, or plainly widened from 8 bits.
+    if kind == "uint16" and (image.max() >= 2**14 or not (image % 257).any() or not (image % 256).any()):
+        return 65536.0
+    return None
 
 
-def to_8_bits(image: np.ndarray, black: float, white: float) -> np.ndarray:
-    if image.dtype == np.uint8 and (black, white) == (0, 256):
+def to_8_bits(image: np.ndarray, levels: list[Pair]) -> np.ndarray:
+    """Map each channel of an (h, w, channels) image with its own levels, or all with one pair."""
+    if image.dtype == np.uint8 and all(pair == (0, 256) for pair in levels):
         return image
+    if image.dtype == np.uint8:
+        tables = map(_table, levels * (image.shape[2] // len(levels)))
+        return np.dstack([table[image[..., channel]] for channel, table in enumerate(tables)])
+    return _mapped(image, *np.transpose(levels))
+
+
+@cache
+def _table(pair: Pair) -> np.ndarray:
+    return _mapped(np.arange(256), *np.array(pair))
+
+
+def _mapped(values: np.ndarray, black: np.ndarray, white: np.ndarray) -> np.ndarray:
     # Rounding down undoes ×256, ×257 and ÷255 alike.
-    return np.clip((image.astype(np.float64) - black) * (256 / (white - black)), 0, 255).astype(np.uint8)
-
-
-def brightest_block(image: np.ndarray) -> float:
-    """The highest value that a whole 2×2 block of pixels reaches, which a hot pixel does not raise."""
-    if min(image.shape[:2]) < 2:
-        return float(image.max())
-    pairs = np.minimum(image[:-1], image[1:])
-    return float(np.minimum(pairs[:, :-1], pairs[:, 1:]).max())
-
-
-def brightest_area(image: np.ndarray) -> float:
-    """The highest value that a twentieth of the image reaches: a cell does, and a speck does not."""
-    return float(np.quantile(coarse(image), 0.95, axis=(0, 1), method="lower").max())
-
-
-def coarse(image: np.ndarray) -> np.ndarray:
-    """A grid of at most 32 × 32 of the pixels."""
-    return image[:: 1 + image.shape[0] // 32, :: 1 + image.shape[1] // 32]
-
-
-def _brightest_sound(images: list[np.ndarray], low: float) -> float:
-    """The highest value but for hot pixels and debris, which must not squeeze every image into a few levels."""
-    typical = float(np.median([brightest_block(image) for image in images]))
-    # A bright class may be a small minority, so only the brightest image in a hundred is taken for debris.
-    bright = float(np.quantile([brightest_area(image) for image in images], 0.99, method="lower"))
-    reach = max(typical, bright) - low
-    limit = np.float64(low + OUTLIER * reach if reach else math.inf)
-    return max(float(sound.max()) for image in images if (sound := image[image <= limit]).size)
+    return np.clip((values.astype(np.float64) - black) * (256 / (white - black)), 0, 255).astype(np.uint8)
 
 
 def _power_above(value: float) -> float:

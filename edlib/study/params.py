@@ -11,9 +11,10 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from edlib.dictionaries.kmeans import MAX_K
 from edlib.errors import InputError
-from edlib.methods.registry import METHODS, PAPER_METHODS
-from edlib.options import MAX_K, Options, Whole
+from edlib.methods.registry import PAPER_METHODS, Options, check_name
+from edlib.parameters import Whole
 
 MAX_RUNS = 200
 Page = Literal["lesson", "audit", "speed", "ed-plus"]
@@ -31,12 +32,6 @@ def _listed(value: Any) -> Any:
     return [os.fspath(v) if isinstance(v, os.PathLike) else v for v in value] if isinstance(value, list) else value
 
 
-def _known_methods(names: list[str]) -> list[str]:
-    if not set(names) <= set(METHODS):
-        raise ValueError(", ".join(METHODS))
-    return names
-
-
 _LIST = BeforeValidator(_listed), AfterValidator(lambda values: list(dict.fromkeys(values)))
 
 
@@ -44,7 +39,9 @@ class Params(Options):
     """The options of the methods, and the protocol around them. See docs/parameters.md."""
 
     datasets: Annotated[list[str], Field(min_length=1), *_LIST] = ["hep2-sim"]
-    methods: Annotated[list[str], Field(min_length=1), *_LIST, AfterValidator(_known_methods)] = list(PAPER_METHODS)
+    methods: Annotated[list[Annotated[str, AfterValidator(check_name)]], Field(min_length=1), *_LIST] = list(
+        PAPER_METHODS
+    )
     k_points: Annotated[list[Annotated[Whole, Field(ge=2, le=MAX_K)]], *_LIST] = []
     repeats: Whole = Field(default=20, ge=1, le=1000)
     seed: Whole = Field(default=0, ge=0, lt=2**32)
@@ -86,8 +83,18 @@ class Params(Options):
 def load_params(source: str | Path | Mapping[str, Any] = "paper", **changes: Any) -> Params:
     """Parameters from a YAML file, the name of a bundled one or a dict, with `changes` on top.
 
-    A key in `changes` is no longer swept.
+    Parameters
+    ----------
+    source : str, Path or dict
+    **changes
+        Keys of docs/parameters.md. A key that is given here is no longer swept.
 
+    Returns
+    -------
+    Params
+
+    Examples
+    --------
     >>> load_params("paper", repeats=2).repeats
     2
     """
@@ -100,7 +107,15 @@ def load_params(source: str | Path | Mapping[str, Any] = "paper", **changes: Any
         raise (error if isinstance(source, Mapping) else InputError(f"parameters of {source}:\n{error}")) from None
 
 
-class _UniqueKeys(yaml.SafeLoader):
+class _PlainYAML(yaml.SafeLoader):
+    """YAML without its surprises: 010 is ten, 1:30 and 2024-12-01 are text, and a key may not repeat."""
+
+    def construct_number(self, node: Any) -> int | float | str:
+        try:
+            return int(node.value, 10) if node.tag.endswith("int") else float(node.value)
+        except ValueError:
+            return node.value
+
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         names = [name.value for name, _ in node.value]
         for (name, _), first in zip(node.value, map(names.index, names), strict=True):
@@ -109,9 +124,14 @@ class _UniqueKeys(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+_PlainYAML.add_constructor("tag:yaml.org,2002:int", _PlainYAML.construct_number)
+_PlainYAML.add_constructor("tag:yaml.org,2002:float", _PlainYAML.construct_number)
+_PlainYAML.add_constructor("tag:yaml.org,2002:timestamp", _PlainYAML.construct_number)
+
+
 def parse_yaml(text: str | bytes, where: str) -> Any:
     try:
-        return yaml.load(text, _UniqueKeys)
+        return yaml.load(text, _PlainYAML)
     except yaml.YAMLError as error:
         raise InputError(f"{where} is not valid YAML: {error}") from None
 
@@ -131,17 +151,20 @@ def _read(source: str | Path) -> dict[str, Any]:
 
 
 def _find_beside(folder: Path, values: dict[str, Any]) -> None:
-    """A dataset's relative path in a params file starts from that file's folder, if it is there."""
+    """A dataset's or method's relative path in a params file starts from that file's folder, if it is there."""
     from edlib.data import NAMED
 
-    def found(name: Any) -> Any:
+    def found(name: Any, key: str) -> Any:
         if isinstance(name, list):
-            return [found(each) for each in name]
-        return str(folder / name) if isinstance(name, str) and name not in NAMED and (folder / name).exists() else name
+            return [found(each, key) for each in name]
+        if not isinstance(name, str) or name in NAMED:
+            return name
+        file = name if key == "datasets" else name.rpartition(":")[0]
+        return str(folder / name) if file and (folder / file).exists() else name
 
-    for holder in (values, values.get("sweep")):
-        if isinstance(holder, dict) and "datasets" in holder:
-            holder["datasets"] = found(holder["datasets"])
+    for holder, key in itertools.product((values, values.get("sweep")), ("datasets", "methods")):
+        if isinstance(holder, dict) and key in holder:
+            holder[key] = found(holder[key], key)
 
 
 def notebook_params(namespace: Mapping[str, Any]) -> Params:

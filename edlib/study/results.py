@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from edlib.data import Dataset
+from edlib.methods.base import Method
 from edlib.metrics import paper_accuracy
 from edlib.timing import STAGES
+from edlib.training import encode_labels
 
 
 class Split(NamedTuple):
@@ -29,6 +31,7 @@ class Trial:
 
     data: Dataset
     method: str
+    how: Method  # the method itself, with its title, colour and parameters
     split: Split
     ks: tuple[int | None, ...]
     predicted: np.ndarray  # (ks, test images): places in the sorted classes
@@ -37,7 +40,7 @@ class Trial:
 
     @cached_property
     def truth(self) -> np.ndarray:
-        return np.unique(self.data.labels, return_inverse=True)[1][self.split.test]
+        return encode_labels(self.data.labels)[1][self.split.test]
 
     def row_of(self, k: int | str | None) -> int:
         """The row of a K; of the largest for None; for "validated", of the best on the training images."""
@@ -64,6 +67,9 @@ class Results:
     def methods(self) -> list[str]:
         return list(dict.fromkeys(trial.method for trial in self.trials))
 
+    def how(self, method: str) -> Method:
+        return next(trial.how for trial in self.trials if trial.method == method)
+
     @cached_property
     def rows(self) -> pd.DataFrame:
         """results.csv: a row for each dataset, method, k and repeat. A repeat's folds are pooled."""
@@ -75,9 +81,9 @@ class Results:
 
     def accuracies(self, method: str, k: int | str | None = None) -> np.ndarray:
         """One dataset's accuracy on each split."""
-        return np.array([points.mean() / 100 for points in self.points(method, k)])
+        return np.array([hits.mean() / 100 for hits in self.hits(method, k)])
 
-    def points(self, method: str, k: int | str | None = None) -> list[np.ndarray]:
+    def hits(self, method: str, k: int | str | None = None) -> list[np.ndarray]:
         """For each split of one dataset, 100 or 0 for each test image. `k` is as in `Trial.row_of`, or "best"."""
         k = self.best_k(method) if k == "best" else k
         return [100.0 * (t.predicted[t.row_of(k)] == t.truth) for t in self.of(method=method).trials]

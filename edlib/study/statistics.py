@@ -15,7 +15,7 @@ from scipy import stats
 from edlib.data import split_units
 from edlib.study.results import Results
 
-Points = list[np.ndarray]  # for each split, a value for each test image
+ImageScores = list[np.ndarray]  # for each split, a value for each test image
 
 
 class Estimate(NamedTuple):
@@ -48,24 +48,24 @@ def overlap(results: Results) -> float:
     return float(np.mean([len(trial.split.test) / len(trial.split.train) for trial in results.trials]))
 
 
-def interval(results: Results, points: Points) -> Estimate:
+def interval(results: Results, scores: ImageScores) -> Estimate:
     """The mean of a score that each test image has in each of one dataset's splits."""
-    values, split = np.array([each.mean() for each in points]), results.trials[0].split
+    values, split = np.array([each.mean() for each in scores]), results.trials[0].split
     if split.kind != "fixed":
         return estimate(values, overlap(results))
     units = np.unique(split_units(results.datasets[0], "fixed")[split.test], return_inverse=True)[1]
-    totals = np.bincount(units, np.mean(points, axis=0) - values.mean())
+    totals = np.bincount(units, np.mean(scores, axis=0) - values.mean())
     sampling = np.sum(totals**2) / len(units) ** 2 * len(totals) / max(1, len(totals) - 1)
     return _t_test(values, sampling + np.var(values) / max(1, len(values) - 1), len(totals) - 1)
 
 
-def minus(first: Points, second: Points) -> Points:
+def minus(first: ImageScores, second: ImageScores) -> ImageScores:
     return [a - b for a, b in zip(first, second, strict=True)]
 
 
 def gain(results: Results, method: str, over: str, k: int | str | None = "best") -> Estimate:
-    """One dataset's paired gain in points of ordinary accuracy. `k` is as in `Results.points`."""
-    return interval(results, minus(results.points(method, k), results.points(over, k)))
+    """One dataset's paired gain in points of ordinary accuracy. `k` is as in `Results.hits`."""
+    return interval(results, minus(results.hits(method, k), results.hits(over, k)))
 
 
 def _t_test(values: np.ndarray, variance: float, freedom: int) -> Estimate:

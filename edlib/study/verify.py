@@ -7,9 +7,11 @@ import pandas as pd
 
 from edlib.data import load_dataset
 from edlib.errors import InputError
+from edlib.methods.outside import short_name
 from edlib.study.engine.cache import Cache
-from edlib.study.evaluation import Evaluator, draw_splits
+from edlib.study.evaluation import Evaluator
 from edlib.study.params import load_params
+from edlib.study.protocol import draw_splits
 
 _SCORES = ["accuracy", "paper_accuracy", "balanced_accuracy"]
 
@@ -32,7 +34,7 @@ def compare_repeat(
         stored = stored[(stored["repeat"] == repeat) & (stored["data_digest"] == data.digest[:12])]
         if stored["dataset"].nunique() > 1:  # the same pixels under two sets of labels
             stored = stored[stored["dataset"].str.lstrip("'") == data.name]
-        stored = stored.loc[stored["method"].isin(params.methods), ["method", "k", *_SCORES]]
+        stored = stored.loc[stored["method"].isin(map(short_name, params.methods)), ["method", "k", *_SCORES]]
     except (KeyError, ValueError) as error:
         raise InputError(f"{report / 'results.csv'} is not as edlib wrote it: {error}") from None
     if stored.empty:

@@ -7,6 +7,7 @@ vector of sizes, with the Euclidean distance. The weights are learnt from the tr
 """
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -21,12 +22,10 @@ from edlib.dictionaries.kmeans import learn_words, shuffled
 from edlib.ed_plus.first import appearance
 from edlib.ed_plus.first.appearance import KINDS
 from edlib.ed_plus.first.zones import ZONES
-from edlib.methods.base import Arrays, Method, Training
-from edlib.options import Options
+from edlib.stored import Arrays, Stored
 from edlib.threads import in_threads
 from edlib.timing import stage
-
-__all__ = ["KINDS", "KS", "REGIONS", "EDPlus", "ablation", "evidence_map"]
+from edlib.training import Training
 
 KS = (32, 64, 128, 256, 512)
 REGIONS = (*ZONES, "all")  # each kind of local descriptor has one channel for each
@@ -37,28 +36,39 @@ _STEPS, _STEP_SIZE, _RIDGE, _CONFIDENCE = 8, 0.3, 0.1, 6
 _BATCH = 128
 
 
-class EDPlus(Method):
-    """See docs/ed-plus.md. For each kind, the model has "<kind>_" + "codebook", "support" and "weights"."""
-
-    reads = ("inner_folds",)
-
-    def describe(self, images: Sequence[np.ndarray], options: Options, n_jobs: int | None) -> list[Arrays]:
-        return list(in_threads(appearance.describe, images, n_jobs))
-
-    def fit(self, described: Sequence[Arrays], training: Training) -> Arrays:
-        codebooks = _learn_codebooks(described, training)
-        model = _train(_encode(codebooks, described, training.n_jobs), training)
-        return model | {f"{kind}_codebook": codebook for kind, codebook in codebooks.items()}
-
-    def scores(self, model: Arrays, described: Sequence[Arrays], options: Options, n_jobs: int | None) -> np.ndarray:
-        return _scores(model, _encode(_part(model, "codebook"), described, n_jobs), n_jobs)
+def fit(described: Sequence[Arrays], training: Training) -> Arrays:
+    codebooks = _learn_codebooks(described, training)
+    model = _train(_encode(codebooks, described, training.n_jobs), training)
+    return model | {f"{kind}_codebook": codebook for kind, codebook in codebooks.items()}
 
 
-def ablation(train: Sequence[Arrays], test: Sequence[Arrays], training: Training) -> Iterator[tuple[str, np.ndarray]]:
+def scores(model: Arrays, described: Sequence[Arrays], n_jobs: int | None) -> np.ndarray:
+    return _scores(model, _encode(_part(model, "codebook"), described, n_jobs), n_jobs)
+
+
+def check(stored: Stored) -> Arrays:
+    """The arrays of a model file, each of the shape that the descriptors need."""
+    n_support, words = len(svm.Machine.from_arrays(stored).weights), sum(KS)
+    stored.require(stored.n_channels in (1, 3), "the images are neither grey nor colour")
+    example = appearance.describe(np.zeros((2, 2, stored.n_channels), np.uint8).squeeze())
+    stored.require(_part(stored.arrays, "weights").keys() == KINDS.keys() & example.keys(), "a kind is missing")
+    for kind in _part(stored.arrays, "weights"):
+        width, local = example[kind].shape[-1], kind != "size"
+        stored.require(stored.take(f"{kind}_weights", np.floating, len(REGIONS) if local else 1).min() >= 0, kind)
+        stored.take(f"{kind}_codebook", *((np.uint8, words) if local else (np.floating, 2)), width)
+        stored.take(
+            f"{kind}_support",
+            *((np.uint16, n_support, len(ZONES), words) if local else (np.floating, n_support, width)),
+        )
+    return stored.arrays
+
+
+def ablation(train: Sequence[Any], test: Sequence[Any], training: Training) -> Iterator[tuple[str, np.ndarray]]:
     """Yield a name and the classes predicted for `test`: "all", then "only <kind>" and "without <kind>".
 
     The dictionaries are learnt once; the weights, C and the SVM anew each time. "all" is `EDPlus` itself.
     """
+    train, test = ([appearance.describe(image) for image in part] for part in (train, test))
     codebooks = _learn_codebooks(train, training)
     known, unknown = (_encode(codebooks, part, training.n_jobs) for part in (train, test))
     choices = {"all": list(known)}
@@ -163,12 +173,11 @@ def _train(features: Arrays, training: Training) -> Arrays:
     kernel = _kernel(weights, features, None, training.n_jobs)
     with stage("svm"):
         C = svm.best_C(kernel, training.y, training.folds, training.n_jobs, _CS)
-        machine = svm.train(kernel, training.y, C)
-    support = np.flatnonzero(machine.weights.any(axis=1))
+        machine, support = svm.train(kernel, training.y, C).pruned()
     return {
         **{f"{kind}_weights": weights[kind] for kind in features},
         **{f"{kind}_support": features[kind][support] for kind in features},
-        **machine._replace(weights=machine.weights[support])._asdict(),
+        **machine._asdict(),
     }
 
 

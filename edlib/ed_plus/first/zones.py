@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from edlib.resize import rescale
+
 ZONES = ("inside", "edge", "near", "far")
 _BORDERS = (-0.2, 0.1, 0.7)  # between the zones: distance from the outline, in radii of the blob
 _SIDE = 80  # blobs are sought at this size, so the search suits any magnification and costs the same
@@ -32,8 +34,7 @@ def main_blob(grey: np.ndarray) -> np.ndarray:
     array([50., 20.])
     """
     factor = _SIDE / math.sqrt(grey.size)
-    size = [max(1, round(side * factor)) for side in grey.shape[::-1]]
-    small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR_EXACT)
+    small = rescale(grey, factor)
     smooth = blur(log_intensity(cv2.medianBlur(small, 5)), 1)
     # The root favours an outline that is sharp all the way round. The image's border is no edge.
     sharpness = np.sqrt(np.hypot(cv2.Sobel(smooth, -1, 1, 0), cv2.Sobel(smooth, -1, 0, 1)))

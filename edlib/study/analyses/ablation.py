@@ -7,18 +7,30 @@ from edlib import ed_plus
 from edlib.data import Dataset
 from edlib.study.engine.cache import Cache
 from edlib.study.engine.fingerprint import key, source_fingerprint
-from edlib.study.evaluation import Evaluator, draw_splits
+from edlib.study.evaluation import Evaluator
 from edlib.study.params import Params
+from edlib.study.protocol import draw_splits, load_methods
+from edlib.training import encode_labels
 
 
 def ablate(data: Dataset, params: Params, n_jobs: int | None = None) -> pd.DataFrame:
     """Test accuracy, with a row for each split and the columns "all", "only <kind>" and "without <kind>"."""
     cache, params, rows = Cache.default(), params.but(methods=["ed-plus"]), []
-    y = np.unique(data.labels, return_inverse=True)[1]
-    for _, job, descriptions in Evaluator(cache, n_jobs).plan(data, params, draw_splits(data, params)):
+    y, planned = (
+        encode_labels(data.labels)[1],
+        Evaluator(cache, n_jobs).plan(data, params, load_methods(params), draw_splits(data, params)),
+    )
+    for _, job, descriptions in planned:
+        known = job.training
         name = key(
-            job.key("ed-plus"),
-            source_fingerprint(__name__),
+            source_fingerprint("edlib.ed_plus"),
+            job.digest,
+            job.train,
+            job.test,
+            known.y,
+            known.groups,
+            known.seed,
+            known.n_folds,
         )
         if (predicted := cache.get(name)) is None:
             train, test = ([descriptions.images[i] for i in side] for side in (job.train, job.test))

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from edlib.study.names import look
 from edlib.study.results import Results
 from edlib.study.statistics import Estimate, estimate, gain, interval, minus
 
@@ -59,9 +58,9 @@ def claims(results: Results) -> pd.DataFrame:
     pairs += [("ed-mrs", other) for other in ("kmeans++", "pooled", "scspm")]
     for method, other in pairs:
         claimed = figures.get(other, 0) if method == "ed-m" else 0
-        add(f"{look(method).title} beats {look(other).title}", gain(results, method, other), claimed)
+        add(f"{results.how(method).title} beats {results.how(other).title}", gain(results, method, other), claimed)
     add("ED-MRS pays in accuracy (ED-M beats it)", gain(results, "ed-m", "ed-mrs"))
-    first, last = (minus(results.points("kmeans++", K), results.points("pooled", K)) for K in (ks[0], ks[-1]))
+    first, last = (minus(results.hits("kmeans++", K), results.hits("pooled", K)) for K in (ks[0], ks[-1]))
     add(f"pooled [11] loses ground to k-means++ from K = {ks[0]} to {ks[-1]}", interval(results, minus(last, first)))
 
     curves = results.rows.pivot_table("accuracy", "k", "method")

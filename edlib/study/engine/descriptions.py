@@ -1,73 +1,99 @@
-"""The descriptors of a whole dataset: computed once, cached, and loaded only when there is work to do."""
+"""The descriptions of a whole dataset: computed once, cached, and loaded only when there is work to do."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
 
 from edlib.data import Dataset
-from edlib.methods.base import Arrays, Method
-from edlib.options import Options
-from edlib.preprocess.preprocessor import Preprocessor
+from edlib.descriptors import Patches, pixels
+from edlib.errors import InputError
+from edlib.methods.base import Method
+from edlib.preprocess.settings import Preprocessed, Settings
+from edlib.stored import Arrays
 from edlib.study.engine.cache import Cache
-from edlib.study.engine.fingerprint import fingerprint, key, source_fingerprint
+from edlib.study.engine.fingerprint import key, source_fingerprint
 from edlib.timing import stage, stopwatch
 
 
 class Descriptions:
-    """What `method.describe` makes of a dataset. Methods that describe alike have the same `name`."""
+    """What `method` makes of a dataset. `descriptor_key` stands for its descriptor; with None, nothing is cached."""
 
     def __init__(
         self,
         data: Dataset,
-        preprocessor: Preprocessor,
+        settings: Settings,
         method: Method,
-        options: Options,
+        descriptor_key: str | None,
         cache: Cache,
         n_jobs: int | None,
     ) -> None:
-        self._describe = lambda n: method.describe(preprocessor.transform(data.images[:n], data.paths), options, n_jobs)
-        self._cache = cache
-        code = (
-            fingerprint(method.describe.__func__),
-            source_fingerprint("edlib.preprocess.preprocessor"),
-            cv2.__version__,
-        )
-        sift = options.descriptor, options.patch_size, options.step
-        self.name = key(data.digest, preprocessor.settings_, method.describe.__qualname__, sift, code)
-
-    @cached_property
-    def _packed(self) -> Arrays:
-        if (packed := self._cache.get(self.name)) is None:
-            self._describe(1)  # so that start-up costs are not timed
-            with stopwatch() as seconds, stage("describe"):
-                described = self._describe(None)
-            packed = {"seconds": np.array(seconds["describe"])}
-            for field in described[0]:
-                packed[f"shapes {field}"] = np.array([image[field].shape for image in described], np.int64)
-                packed[f"values {field}"] = np.concatenate([image[field].ravel() for image in described])
-            self._cache.put(self.name, packed)
-        return packed
+        self._images, self._method, self._n_jobs = Preprocessed(data.images, settings, data.paths), method, n_jobs
+        self._plain = method.describer() is pixels and type(method).describe is Method.describe
+        self._cache = cache if descriptor_key else Cache(None)
+        code = source_fingerprint(__name__), cv2.__version__
+        self._name = key(data.digest, settings, descriptor_key, code)
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the descriptors themselves, on which all later work is keyed."""
-        if (entry := self._cache.get(key(self.name, "digest"))) is None:
+        """A hash of the descriptions themselves, on which all later work is keyed."""
+        if self._plain:
+            return self._name
+        if (entry := self._cache.get(key(self._name, "digest"))) is None:
             entry = {"digest": np.array(key(*(a for name, a in self._packed.items() if name != "seconds")))}
-            self._cache.put(key(self.name, "digest"), entry)
+            self._cache.put(key(self._name, "digest"), entry)
         return str(entry["digest"])
 
     @property
     def seconds(self) -> float:
         """What describing the images cost when it was done."""
-        return float(self._packed["seconds"])
+        return 0.0 if self._plain else float(self._packed["seconds"])
 
     @cached_property
-    def images(self) -> list[Arrays]:
-        """One description for each image."""
-        columns = {}
-        for field in (name.removeprefix("shapes ") for name in self._packed if name.startswith("shapes ")):
-            shapes = self._packed[f"shapes {field}"]
-            parts = np.split(self._packed[f"values {field}"], np.cumsum(shapes.prod(axis=1))[:-1])
-            columns[field] = [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
-        return [dict(zip(columns, image, strict=True)) for image in zip(*columns.values(), strict=True)]
+    def images(self) -> list[Any]:
+        """One description for each image. Splits and methods share them, so none may be changed."""
+        if self._plain:
+            return list(map(_read_only, self._images))
+        if "values" in self._packed:
+            return _unpack(self._packed, "")
+        return list(map(Patches, *(_unpack(self._packed, f" {field}") for field in Patches._fields)))
+
+    @cached_property
+    def _packed(self) -> Arrays:
+        if (packed := self._cache.get(self._name)) is None:
+            self._method.describe(self._images[:1], 1)  # so that start-up costs are not timed
+            with stopwatch() as seconds, stage("describe"):
+                described = self._method.describe(self._images, self._n_jobs)
+            packed = {"seconds": np.array(seconds["describe"])}
+            if isinstance(described[0], Patches):
+                packed |= _pack([each.rows for each in described], " rows")
+                packed |= _pack([each.places for each in described], " places")
+            else:
+                packed |= _pack(described, "")
+            self._cache.put(self._name, packed)
+        return packed
+
+
+def _pack(described: Sequence[Any], suffix: str) -> Arrays:
+    try:
+        arrays = [np.asarray(each) for each in described]
+        shapes = np.array([array.shape for array in arrays], np.int64)
+        if (values := np.concatenate([array.ravel() for array in arrays])).dtype.kind in "buif":
+            return {f"shapes{suffix}": shapes, f"values{suffix}": values}
+    except ValueError:
+        pass
+    raise InputError("a descriptor must return an array of numbers, with as many axes for every image")
+
+
+def _unpack(packed: Arrays, suffix: str) -> list[np.ndarray]:
+    shapes = packed[f"shapes{suffix}"]
+    parts = np.split(_read_only(packed[f"values{suffix}"]), np.cumsum(shapes.prod(axis=1))[:-1])
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -24,7 +24,9 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+RUN_VARIABLE = "EDLIB_RUN"
 _LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy")
+_NEUTRAL = {"edlib.errors", "edlib.writing", "edlib.study.engine.cache", __name__}  # they change no stored value
 _PACKAGE = Path(sys.modules["edlib"].__path__[0])
 _INSTALLED = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 # Code that uses these names depends on something that no hash of it can see.
@@ -55,13 +57,16 @@ def fingerprint(value: Any) -> str | None:
 
     >>> fingerprint(lambda x: x + 1) == fingerprint(lambda x: x + 2)
     False
-    >>> fingerprint(lambda path: np.load(path)) is None
-    True
     """
     try:
         return key(sys.version_info[:2], _library_versions(), _Walk().hash(value))
     except (_Opaque, RecursionError):
         return None
+
+
+def cache_key(value: Any, name: str) -> str | None:
+    """The fingerprint. Failing that, a key that lasts for one `edlib run`, so that its pages and CSVs agree."""
+    return fingerprint(value) or (key(os.environ[RUN_VARIABLE], name) if RUN_VARIABLE in os.environ else None)
 
 
 @cache
@@ -73,7 +78,7 @@ def source_fingerprint(*modules: str) -> str:
     code: dict[str, str] = {}
     waiting = list(modules)
     while waiting:
-        if (module := waiting.pop()) not in code:
+        if (module := waiting.pop()) not in code and module not in _NEUTRAL:
             code[module], imports = _parse(module)
             waiting += imports
     return key(sorted(code.items()), _library_versions())
@@ -152,7 +157,7 @@ def _of_function(function: FunctionType) -> Iterator[Any]:
     except ValueError:
         raise _Opaque from None
     if not is_users(module):
-        yield from (function.__qualname__, function.__code__.co_code, _of_module(module))
+        yield from (function.__qualname__, function.__code__, _of_module(module))
         return
     yield from (function.__code__, function.__defaults__, function.__kwdefaults__, vars(function))
     for code in _nested(function.__code__):

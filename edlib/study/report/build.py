@@ -1,7 +1,11 @@
 """`edlib run`: do the work, execute the notebooks, and publish the report."""
 
+import os
 import sys
+import uuid
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,13 +19,16 @@ from tqdm import tqdm
 from edlib.data import Dataset
 from edlib.study import sweeps
 from edlib.study.engine.cache import Cache
-from edlib.study.evaluation import Evaluator, draw_splits, load_datasets
-from edlib.study.names import look, slug
+from edlib.study.engine.fingerprint import RUN_VARIABLE
+from edlib.study.evaluation import Evaluator
+from edlib.study.names import slug
 from edlib.study.params import Params
+from edlib.study.protocol import draw_splits, load_datasets, load_methods
 from edlib.study.report import plots
 from edlib.study.report.execute import execute
 from edlib.study.report.html import render
 from edlib.study.report.publish import publishing
+from edlib.study.results import Results
 from edlib.writing import write_csv
 
 _EXTRA_PAGES = {
@@ -46,20 +53,22 @@ def write_report(params: Params, out: Path, *, n_jobs: int | None = None, schedu
     runs = [run for _, run in params.runs()]
     loaded = {names: load_datasets(run) for names, run in {tuple(r.datasets): r for r in runs}.items()}
     for run in runs:  # an impossible split should stop a sweep before its first run, not at its last
+        load_methods(run)
         for data in loaded[tuple(run.datasets)]:
             draw_splits(data, run.but(repeats=1))
     pages = _pages(params, loaded)
     names = [*_FILES, *(f"{page.name}.{kind}" for page in pages for kind in ("ipynb", "html"))]
-    with publishing(out, names) as draft:
+    with publishing(out, names) as draft, _one_run():
         evaluator = Evaluator(Cache.default(), n_jobs, scheduler, show_progress=True)
         with threadpool_limits(n_jobs):
             results = [evaluator.run_all(loaded[tuple(run.datasets)], run) for run in runs]
         for name, tables in (("results", [r.rows for r in results]), ("table2", [r.table2 for r in results])):
             table = sweeps.tidy(params, tables) if params.sweep else tables[0]
             _write_table(table, draft / f"{name}.csv")
-        _write_figure(plots.sweep(table, next(iter(params.sweep))) if params.sweep else plots.fig1(results[0]), draft)
+        every = Results([trial for each in results for trial in each.trials])
+        _write_figure(plots.sweep(table, next(iter(params.sweep)), every) if params.sweep else plots.fig1(every), draft)
         (draft / "params.yaml").write_bytes(yaml.safe_dump(params.model_dump(), sort_keys=False, encoding="utf-8"))
-        del loaded, results  # each notebook loads its own
+        del loaded, results, every  # each notebook loads its own
         form = "pages {n}/{total}|{bar}| {elapsed} spent, {remaining} left"
         for page in tqdm(pages, bar_format=form, smoothing=0, mininterval=0.5 if sys.stderr.isatty() else 30):
             notebook = execute(page.notebook, page.parameters | {"jobs": n_jobs})
@@ -67,6 +76,15 @@ def write_report(params: Params, out: Path, *, n_jobs: int | None = None, schedu
             (draft / f"{page.name}.ipynb").write_bytes(nbformat.writes(notebook).encode() + b"\n")
             (draft / f"{page.name}.html").write_bytes(html.encode())
     return (out / "index.html").absolute()
+
+
+@contextmanager
+def _one_run() -> Iterator[None]:
+    os.environ[RUN_VARIABLE] = uuid.uuid4().hex
+    try:
+        yield
+    finally:
+        del os.environ[RUN_VARIABLE]
 
 
 def _pages(params: Params, loaded: dict[tuple[str, ...], list[Dataset]]) -> list[Page]:
@@ -89,9 +107,9 @@ def _pages(params: Params, loaded: dict[tuple[str, ...], list[Dataset]]) -> list
         for given, data in zip(params.datasets, loaded[tuple(params.datasets)], strict=True):
             one = whole | {"dataset": [given]}
             pages.append(Page(f"{slug(data.name)}-data", "2-dataset", data.title, "The images", one))
-            for method in params.methods:
-                name, title = f"{slug(data.name)}-{slug(method)}", look(method).title
-                pages.append(Page(name, "3-method", data.title, title, one | {"method": method}))
+            for address, (name, method) in zip(params.methods, load_methods(params).items(), strict=True):
+                name = f"{slug(data.name)}-{slug(name)}"
+                pages.append(Page(name, "3-method", data.title, method.title, one | {"method": [address]}))
     links = [[page.section, page.title, f"{page.name}.ipynb"] for page in pages]
     return [*pages, Page("index", "5-sweep" if params.sweep else "4-summary", "", "", whole | {"links": links})]
 

@@ -5,8 +5,6 @@ from itertools import groupby
 
 from edlib.methods.registry import PAPER_METHODS
 from edlib.study.analyses.claims import PAPER_GAINS, in_paper_points
-from edlib.study.evaluation import has_k
-from edlib.study.names import look
 from edlib.study.report.show import literal
 from edlib.study.results import Results
 from edlib.study.statistics import Estimate, gain
@@ -45,11 +43,11 @@ def headline(results: Results) -> str:
     if theirs := [method for method in table.index if method in PAPER_METHODS]:
         best = table.accuracy[theirs].idxmax()
         sentences.append(
-            f"Of the paper's methods run here, {look(best).title} scores highest ({table.accuracy[best]:.1%})."
+            f"Of the paper's methods run here, {results.how(best).title} scores highest ({table.accuracy[best]:.1%})."
         )
     for method in table.index.difference(PAPER_METHODS):
-        at = " at its best K" * has_k(method)
-        sentences.append(f"{look(method).title} scores {table.accuracy[method]:.1%}{at}.")
+        at = " at its best K" * results.how(method).has_k
+        sentences.append(f"{literal(results.how(method).title)} scores {table.accuracy[method]:.1%}{at}.")
     return " ".join(sentences)
 
 

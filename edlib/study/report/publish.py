@@ -23,6 +23,11 @@ def publishing(out: Path, names: Iterable[str]) -> Iterator[Path]:
         lock = FileLock(out / ".edlib-lock").acquire(timeout=0)
     except Timeout:
         raise InputError(f"another run is writing to {out}. Wait for it, or choose another --out") from None
+    except (NotImplementedError, OSError) as error:
+        raise InputError(
+            f"{out} cannot be locked ({error}), as happens on some network drives."
+            " Choose an --out on a local disk, and copy the report afterwards"
+        ) from None
     with lock:
         _refuse_others_files(out, names)
         draft = out / ".edlib-draft"

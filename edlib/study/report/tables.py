@@ -8,8 +8,9 @@ import pandas as pd
 from llvmlite.binding import get_host_cpu_name
 
 from edlib.data import Dataset
-from edlib.study.names import look
 from edlib.study.params import Params
+from edlib.study.results import Results
+from edlib.study.statistics import gain
 
 _PACKAGES = ("enriched-dictionary-learning", "numpy", "numba", "scipy", "scikit-learn", "opencv-python-headless")
 
@@ -18,11 +19,11 @@ def percent(share: float, spread: float = float("nan")) -> str:
     return f"{100 * share:.1f}" + ("" if pd.isna(spread) else f" ± {100 * spread:.1f}")
 
 
-def table2(rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows of `Results.table2`, for reading."""
+def table2(rows: pd.DataFrame, results: Results) -> pd.DataFrame:
+    """Rows of `results.table2`, for reading."""
     return pd.DataFrame(
         {
-            "method": look(row.method).title,
+            "method": results.how(row.method).title,
             "best K": "–" if pd.isna(row.best_k) else f"{row.best_k:.0f}",
             "accuracy (%)": percent(row.accuracy, row.accuracy_sd),
             "paper's accuracy (%)": percent(row.paper_accuracy),
@@ -32,6 +33,20 @@ def table2(rows: pd.DataFrame) -> pd.DataFrame:
             "validated, paper's (%)": percent(row.validated_paper_accuracy),
         }
         for row in rows.itertuples()
+    )
+
+
+def paired(results: Results, baseline: str) -> pd.DataFrame:
+    """One dataset's other methods against `baseline`, split by split, each at its validated K."""
+    gains = {name: gain(results, name, baseline, "validated") for name in results.methods if name != baseline}
+    return pd.DataFrame(
+        {
+            "method": results.how(name).title,
+            f"difference from {results.how(baseline).title} (points)": each.text(),
+            "ahead in": f"{each.wins} of {each.n} runs",
+            "verdict": "better" if each.low > 0 else "worse" if each.high < 0 else "inconclusive",
+        }
+        for name, each in gains.items()
     )
 
 

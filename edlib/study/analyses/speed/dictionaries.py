@@ -10,8 +10,9 @@ import joblib
 import numpy as np
 from threadpoolctl import threadpool_info
 
+from edlib._fast.kmeans import lloyd
 from edlib._fast.nearest import Points
-from edlib.dictionaries.kmeans import learn_words, lloyd, shuffled
+from edlib.dictionaries.kmeans import learn_words, shuffled
 from edlib.study.analyses.speed.harness import Rows, timed
 from edlib.threads import in_threads
 

@@ -40,6 +40,10 @@ def fit_and_predict(method: str, n_images: int, K: int) -> Rows:
 def _peak_bytes() -> float:
     if sys.platform == "linux":  # where getrusage would include the peak of the parent process
         return 1024 * float(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-    import resource  # macOS; Windows has none
+    if sys.platform == "win32":
+        import psutil  # which comes with ipykernel
+
+        return psutil.Process().memory_info().peak_wset
+    import resource
 
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -8,9 +8,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from PIL import Image
 
-from edlib.classifier import EnrichedDictionaryClassifier
+from edlib.classifier import EnrichedDictionaryClassifier, save_model
 from edlib.data import Dataset
-from edlib.model_file import save_model
 from edlib.study.analyses.speed.harness import timed
 
 

@@ -17,7 +17,7 @@ from edlib._fast.lanes import PER_LANE, WIDTH
 from edlib._fast.lasso import sparse_codes
 from edlib._fast.nearest import Points
 from edlib._fast.peaks import only_divide, only_multiply
-from edlib.descriptors.sift import DenseSIFT
+from edlib.descriptors.transformers import DenseSIFT
 from edlib.dictionaries.atoms import learn_atoms, unit_rows
 from edlib.kernels import multichannel_chi2_kernel
 from edlib.study.analyses.speed.harness import Rows, timed
