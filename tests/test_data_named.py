@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from edlib.data import load_dataset
+from edlib.data import load_dataset, load_datasets_as_one
 from edlib.data.archives import ARCHIVES
 from edlib.errors import InputError
 
@@ -91,6 +91,11 @@ def test_pbc_is_a_scaled_subset(publish, tmp_path):
     data = load_dataset("pbc", data_dir=tmp_path / "data")
     assert (data.paths, data.read_scale, data.images[0].shape, data.groups) == (used, 0.4, (4, 4), None)
     assert ("a", "3 images outside the subset") in data.left_out
+    native = load_dataset("pbc", data_dir=tmp_path / "data", native=True)
+    assert (native.read_scale, native.images[0].shape) == (1, (10, 10))
+    (tmp_path / "new.bmp").write_bytes(bmp(99))
+    (tmp_path / "more.csv").write_text("path,label\nnew.bmp,a")
+    assert load_datasets_as_one(["pbc", tmp_path / "more.csv"], data_dir=tmp_path / "data").images[-1].shape == (4, 4)
 
 
 @pytest.mark.parametrize("fault", ["content_digest", "zip_sha256", "not a zip", "not found"])
@@ -141,3 +146,4 @@ def test_the_real_pbc():
     data = load_dataset("pbc")
     assert list(Counter(data.labels).values()) == [250] * 8
     assert data.images[0].shape == (145, 144, 3)
+    assert data.digest.startswith("4f9903dc74039e94")

@@ -1,15 +1,16 @@
-"""Tell images from the other things that folders hold, in the same order on every system."""
+"""List the image files in folders, in the same order on every system."""
 
 import os
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 
+from edlib.data.companions import EXTENSIONS, FOLDERS, clutter, companions, companions_among
+from edlib.data.messages import left_out_lines, refuse
 from edlib.errors import InputError
 
-EXTENSIONS = {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".tif", ".tiff"}
-SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "@eadir", ".ipynb_checkpoints"}
+__all__ = ["LeftOut", "composed", "find_images", "left_out_lines", "relative_to", "walk"]
 
 LeftOut = list[tuple[Path, str]]
 
@@ -23,7 +24,7 @@ def find_images(paths: Iterable[str | Path]) -> tuple[list[Path], list[tuple[str
     refuse([f"{path}: no such file or folder" for path in given if not path.exists()], "cannot be found")
     files: list[Path] = []
     left_out: LeftOut = []
-    unwanted = masks_and_clutter([path for path in given if not path.is_dir()])
+    unwanted = companions_among([path for path in given if not path.is_dir()])
     for path in given:
         if path.is_dir():
             found, skipped = walk(path)
@@ -31,9 +32,12 @@ def find_images(paths: Iterable[str | Path]) -> tuple[list[Path], list[tuple[str
             left_out += skipped
         elif path in unwanted:
             left_out.append((path, unwanted[path]))
+        elif path.name.endswith(("_seg.npy", "_outlines.txt", "_rois.zip")):  # as a shell gives them for folder/*
+            left_out.append((path, "mask"))
         else:
             files.append(path)
-    return list(dict.fromkeys(files)), [(path.as_posix(), reason) for path, reason in left_out]
+    once = {os.path.abspath(file): file for file in files}
+    return list(once.values()), [(path.as_posix(), reason) for path, reason in left_out]
 
 
 def walk(folder: Path, above: frozenset[Path] = frozenset()) -> tuple[list[Path], LeftOut]:
@@ -45,68 +49,28 @@ def walk(folder: Path, above: frozenset[Path] = frozenset()) -> tuple[list[Path]
         entries = sorted(os.scandir(folder), key=lambda entry: composed(entry.name))
     except OSError as error:
         raise InputError(f"{folder} cannot be listed: {error.strerror}") from error
-    unwanted = masks_and_clutter([folder / entry.name for entry in entries if not entry.is_dir()])
+    unwanted = companions([entry.name for entry in entries if not entry.is_dir()])
     files: list[Path] = []
     left_out: LeftOut = []
     for entry in entries:
-        path = folder / entry.name
-        if reason := unwanted.get(path) or _clutter(entry.name):
+        path, name = folder / entry.name, entry.name.lower()
+        if reason := unwanted.get(entry.name) or clutter(name):
             left_out.append((path, reason))
-        elif entry.is_dir() and entry.name.lower() in ("mask", "masks"):
-            left_out.append((path, "folder of masks"))
-        elif entry.is_dir() and any((path / name).exists() for name in (".edlib-files.json", ".edlib-lock")):
+        elif entry.is_dir() and name in FOLDERS:
+            left_out.append((path, FOLDERS[name]))
+        elif entry.is_dir() and any((path / ours).exists() for ours in (".edlib-files.json", ".edlib-lock")):
             left_out.append((path, "an edlib report"))
         elif entry.is_dir():
             found, skipped = walk(path, above | {real})
             files += found
             left_out += skipped
-        elif path.suffix.lower() in EXTENSIONS:
+        elif name.endswith(EXTENSIONS):
             files.append(path)
-        elif path.suffix.lower() == ".csv":
+        elif name.endswith(".csv"):
             left_out.append((path, "a table, which counts as a manifest only when it is given as the dataset"))
         else:
             left_out.append((path, "not named as a PNG, JPEG, BMP or TIFF file"))
     return files, left_out
-
-
-def masks_and_clutter(files: list[Path]) -> dict[Path, str]:
-    """Return the files that are never samples, each with its reason."""
-    stems = {(file.parent, _stem(file)) for file in files if file.suffix.lower() in EXTENSIONS}
-    reasons = {}
-    for file in files:
-        stem = _stem(file)
-        # "-d" alone could be a well or a replicate, so it needs its image beside it.
-        beside_its_image = stem.endswith("-d") and (file.parent, stem[:-2]) in stems
-        if reason := _clutter(file.name):
-            reasons[file] = reason
-        elif beside_its_image or stem.endswith(("_mask", "-mask", "_masks")) or stem.startswith("mask of "):
-            reasons[file] = "mask"
-    return reasons
-
-
-def left_out_lines(left_out: list[tuple[str, str]]) -> list[str]:
-    """A line for each reason.
-
-    >>> left_out_lines([("a-d.png", "mask"), ("b-d.png", "mask")])
-    ['Left out a-d.png and 1 more: mask']
-    """
-    by_reason = defaultdict(list)
-    for path, reason in left_out:
-        by_reason[reason].append(path)
-    return [
-        f"Left out {first}{f' and {len(rest):,} more' if rest else ''}: {reason}"
-        for reason, (first, *rest) in by_reason.items()
-    ]
-
-
-def _stem(file: Path) -> str:
-    return file.stem.lower().removesuffix(".ome")
-
-
-def _clutter(name: str) -> str | None:
-    if name.lower() in SYSTEM_NAMES:
-        return "made by the system or a tool"
-    return "hidden" if name.startswith(".") else None
 
 
 def composed(text: str) -> str:
@@ -114,14 +78,17 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def relative(path: Path, root: Path) -> str:
-    """The path as reports show it, which does not depend on where the dataset is kept."""
-    same_drive = path.absolute().drive == root.absolute().drive
-    return composed(Path(os.path.relpath(path, root) if same_drive else path).as_posix())
+def relative_to(root: Path) -> Callable[[Path], str]:
+    """A function that gives paths as reports show them, which does not depend on where the dataset is kept."""
 
+    @cache
+    def start(folder: str) -> str:
+        same_drive = Path(folder).absolute().drive == root.absolute().drive
+        shown = Path(os.path.relpath(folder or ".", root) if same_drive else folder).as_posix()
+        return "" if shown == "." else f"{shown}/"
 
-def refuse(problems: list[str], what: str) -> None:
-    """Raise one error that lists every problem, if there are any."""
-    if problems:
-        count = "1 file" if len(problems) == 1 else f"{len(problems)} files"
-        raise InputError("\n  ".join([f"{count} {what}:", *problems]))
+    def relative(path: Path) -> str:
+        folder, name = os.path.split(path)
+        return composed(start(folder) + name)
+
+    return relative

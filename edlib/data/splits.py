@@ -1,6 +1,7 @@
 """Divide a dataset into training and test images without letting a copy or a group cross over."""
 
 from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from numbers import Integral
 from typing import NamedTuple
 
@@ -24,7 +25,17 @@ class Duplicate(NamedTuple):
 
 
 def duplicates(data: Dataset) -> list[Duplicate]:
-    """Return every set of two or more identical images."""
+    """Find images with identical pixels.
+
+    Parameters
+    ----------
+    data : Dataset
+
+    Returns
+    -------
+    list of Duplicate
+        One for each set of two or more.
+    """
     copies = defaultdict(list)
     for index, digest in enumerate(data.image_digests):
         copies[digest].append(index)
@@ -42,34 +53,59 @@ def duplicates(data: Dataset) -> list[Duplicate]:
 
 
 def split_units(data: Dataset, split: str) -> np.ndarray:
-    """Number the images from 0 so that those which must stay together share a number.
+    """Number the images so that those which must stay together share a number.
 
-    Identical images always do. So do the members of a group, unless ``split`` is "random".
+    Identical images always do, and so do the objects of one field. So do the members of a group, unless ``split`` is
+    "random".
+
+    Parameters
+    ----------
+    data : Dataset
+    split : {"random", "grouped", "fixed"}
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        Whole numbers from 0.
     """
     from scipy.sparse import coo_array  # too slow to import for every prediction
     from scipy.sparse.csgraph import connected_components
 
     _check_split(data, split)
-    ties = [np.array(data.image_digests)]
+    ties: list[Sequence[Hashable]] = [data.image_digests]
     if split != "random" and data.groups is not None:
-        ties.append(data.groups)
-    # Link each image to the first one with its pixels, and to the first one of its group.
+        ties.append(data.groups.tolist())
+    if data.fields is not None:
+        ties.append(data.fields.tolist())
+    # Link each image to the first one with its pixels, of its group and of its field.
     firsts = []
     for tie in ties:
-        _, first, inverse = np.unique(tie, return_index=True, return_inverse=True)
-        firsts.append(first[inverse])
+        first: dict[Hashable, int] = {}
+        firsts += [first.setdefault(key, index) for index, key in enumerate(tie)]
     n = len(data)
-    links = coo_array((np.ones(n * len(ties)), (np.tile(np.arange(n), len(ties)), np.hstack(firsts))), (n, n))
+    links = coo_array((np.ones(n * len(ties)), (np.tile(np.arange(n), len(ties)), firsts)), (n, n))
     return connected_components(links, directed=False)[1].astype(np.int64)
 
 
 def make_splits(
     data: Dataset, *, split: str, folds: int | None = None, seed: int = 0, repeat: int = 0
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Return (training indices, test indices) pairs: one pair of halves, or one pair for each fold.
+    """Divide a dataset into training and test images. Every training part has every class.
 
-    "random" and "grouped" are stratified and drawn from (seed, repeat); "fixed" is the dataset's own.
-    Every training part has every class.
+    Parameters
+    ----------
+    data : Dataset
+    split : {"random", "grouped", "fixed"}
+        The first two are stratified; "fixed" is the dataset's own.
+    folds : int, optional
+        The number of folds. Without it the dataset is halved.
+    seed, repeat : int
+        Together they decide the draw.
+
+    Returns
+    -------
+    list of (training indices, test indices)
+        One pair, or one for each fold.
     """
     _check_split(data, split)
     if split == "fixed":
@@ -88,12 +124,12 @@ def make_splits(
     classes, y = np.unique(data.labels, return_inverse=True)
     counts = np.zeros((units.max() + 1, len(classes)), dtype=np.int64)
     np.add.at(counts, (units, y), 1)
-    _check_divisible(data, units, split, folds)
+    _check_divisible(data, classes, counts, split, folds)
 
     rng = np.random.default_rng([seed, repeat])
     for _ in range(_DRAWS):  # only groups that mix classes can need a second draw
         part = _deal(counts, folds or 2, rng)[units]
-        if all(len(set(part[y == label])) > 1 for label in range(len(classes))):
+        if np.bincount(np.unique(y * (folds or 2) + part) // (folds or 2)).min() > 1:  # each class is in two parts
             tests = range(folds) if folds else [1]
             return [(np.flatnonzero(part != test), np.flatnonzero(part == test)) for test in tests]
     raise InputError(f"no {split} split of {data.name} has every class on both sides; try folds=3 or more")
@@ -104,14 +140,23 @@ def _deal(counts: np.ndarray, n_parts: int, rng: np.random.Generator) -> np.ndar
 
     StratifiedGroupKFold orders groups by their class counts, so its repeats are often one split.
     """
-    weights = counts / counts.sum(axis=0) ** 2  # so that a rare class matters as much as a common one
+    squares = counts.sum(axis=0) ** 2  # dividing by them makes a rare class matter as much as a common one
+    sizes = counts.sum(axis=1)
+    size_of, main_class, pure = sizes.tolist(), counts.argmax(axis=1).tolist(), (counts.max(axis=1) == sizes).tolist()
     held = np.zeros((n_parts, counts.shape[1]), dtype=np.int64)
+    totals = [0] * n_parts
     part = np.empty(len(counts), dtype=np.int64)
     # Large units tend to go first, which leaves small ones to even things out.
-    for unit in np.argsort(-counts.sum(axis=1) * rng.random(len(counts)), kind="stable"):
-        overlap = (held * weights[unit]).sum(axis=1)
-        part[unit] = np.lexsort((held.sum(axis=1), overlap))[0]
-        held[part[unit]] += counts[unit]
+    for unit in np.argsort(-sizes * rng.random(len(counts)), kind="stable").tolist():
+        if pure[unit]:  # nearly every unit of a large set; its weight would not change the order
+            chosen = min(zip(held[:, main_class[unit]].tolist(), totals, range(n_parts), strict=True))[2]
+            held[chosen, main_class[unit]] += size_of[unit]
+        else:
+            overlap = (held * (counts[unit] / squares)).sum(axis=1)
+            chosen = min(zip(overlap.tolist(), totals, range(n_parts), strict=True))[2]
+            held[chosen] += counts[unit]
+        totals[chosen] += size_of[unit]
+        part[unit] = chosen
     # Without this, the largest group would nearly always be in the first part.
     return rng.permutation(n_parts)[part]
 
@@ -131,23 +176,23 @@ def _check_split(data: Dataset, split: str) -> None:
         )
 
 
-def _check_divisible(data: Dataset, units: np.ndarray, split: str, folds: int | None) -> None:
+def _check_divisible(data: Dataset, classes: np.ndarray, counts: np.ndarray, split: str, folds: int | None) -> None:
     problems = []
-    for label in np.unique(data.labels).tolist():
+    for label in classes[np.count_nonzero(counts, axis=0) < 2].tolist():
         members = np.flatnonzero(data.labels == label)
-        if len(set(units[members])) > 1:
-            continue
         if len({data.image_digests[member] for member in members}) == 1:
             problems.append(f"class {label!r} has only one distinct image, {data.paths[members[0]]}")
-        elif data.groups is not None:
+        elif data.groups is not None and split != "random":
             groups = " + ".join(np.unique(data.groups[members]))
             problems.append(f"class {label!r} lies in one group, {groups} (split 'random' ignores groups)")
+        else:
+            problems.append(f"class {label!r} lies in one field, that of {data.paths[members[0]]}")
     if problems:
         start = f"{data.name} cannot be split, because a class must be both learnt and tested:"
         raise InputError("\n  ".join([start, *problems, "Add images to such a class, or remove it."]))
-    if folds and folds > units.max() + 1:
-        what = "groups" if split == "grouped" else "distinct images"
-        raise InputError(f"folds={folds} is more than the {units.max() + 1} {what} of {data.name}")
+    if folds and folds > len(counts):
+        what = "groups" if split == "grouped" else "distinct images" if data.fields is None else "fields"
+        raise InputError(f"folds={folds} is more than the {len(counts)} {what} of {data.name}")
 
 
 def _fixed(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
