@@ -175,7 +175,8 @@ def test_the_group_column_can_be_chosen(tmp_path):
     path = manifest(tmp_path, "path,label,donor,well,day\nimg/1.png,a,d1,A1,mon\nimg/2.png,b,d2,A2,tue")
     assert list(load_dataset(path, group_column="Day").groups) == ["mon", "tue"]
     assert load_dataset(path, group_column="donor").notes == [
-        "The group is the column donor of manifest.csv; not used: well"
+        "The group is the column donor of manifest.csv",
+        "Columns of manifest.csv that are not used: well, day",
     ]
     assert load_dataset(path, group_column="none").groups is None
     with pytest.raises(InputError, match="group_column is 'ward'"):
@@ -197,6 +198,7 @@ GUIDS = ["46C9B2CD-0BB3-4B8A-9187-2805F4C90506", "B90625C8-6EA7-4E54-8289-C539EB
         (["x_w2.tif", "x_w10.tif"], ("w2", "w10")),
         (["7_Ch3.ome.jpg", "7_Ch6.ome.jpg"], ("Ch3", "Ch6")),
         (["exp_w2_ch00.tif", "exp_w2_ch01.tif"], ("ch00", "ch01")),
+        (["channel_1.tif", "channel_2.tif"], ("channel_1", "channel_2")),
         (["C1-x.tif", "C2-x.tif"], ("C1", "C2")),
         (["x_w1DAPI_s3.TIF", "x_w2Texas Red_s3.TIF"], ("w1DAPI", "w2Texas Red")),
         ([f"C05_s1_w1{GUIDS[0]}.tif", f"C05_s1_w2{GUIDS[1]}.tif"], ("w1", "w2")),
@@ -219,7 +221,8 @@ def test_marks_that_tell_no_files_apart_are_not_channels(tmp_path):
 @pytest.mark.parametrize(
     "ending",
     ["_cp_masks", "_cp_output", "_flows", "_dP", "_outlines", "_seg", "_Probabilities", "_Simple Segmentation",
-     "_Object Identities", "Overlay", "_nuclei_outlines", f"_w1_thumb{GUIDS[0]}", "_w2_labels", ""],
+     "_Object Identities", "Overlay", "_nuclei_outlines", f"_w1_thumb{GUIDS[0]}", "_w1DAPI_thumb_s2",
+     "_w2_labels", ""],
 )  # fmt: skip
 def test_what_is_written_beside_a_cell_is_no_cell(ending, tmp_path):
     make(tmp_path, "a/x_w1.tif", "a/x_w2.tif", "b/x_w1.tif", "b/x_w2.tif", f"a/x{ending}.png")

@@ -18,7 +18,7 @@ _MARKS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"^(?P<name>(?-i:C)(?P<number>\d\d?))-",  # ImageJ's Split Channels
-        r"[-_ .](?P<name>ch(?:annel)?(?P<number>\d\d?))(?=$|[-_ .]|sk\d)",  # ImageStream, Leica, Opera and Operetta
+        r"(?:^|[-_ .])(?P<name>ch(?:annel)?[-_]?(?P<number>\d\d?))(?=$|[-_ .]|sk\d)",  # ImageStream, Leica, Opera
         rf"[-_ ](?P<name>w(?P<number>\d)){GUID}$",  # ImageXpress
         r"[-_ ](?P<name>w(?P<number>\d\d?)(?:[a-z][^_]*)?)(?=$|[-_ .])",  # MetaMorph, which may add the filter's name
         r"(?<=L\d\d)A\d\d(?P<kept>Z\d+)(?P<name>C(?P<number>\d\d))$",  # Yokogawa, whose action may vary by channel

@@ -35,7 +35,7 @@ _CERTAIN = re.compile(
     r"|(?P<flow_field>_flows(?:_\d+)?|_flows_rgb)$"
     r"|(?P<probability_map>_(?:probabilities|object[ _]probabilities|uncertainty|cellprob)(?:_\d+)?)$"
     r"|(?P<overlay>_cp_(?:output|outlines))$"
-    rf"|(?P<thumbnail>_thumb(?:nail)?(?:{GUID})?)$"
+    rf"|(?P<thumbnail>_thumb(?:nail)?(?:{GUID}|(?:_[st]\d+)*))$"
 )
 # Endings that could name a cell, as "seg" does a neutrophil, so they count only beside the image that they extend.
 _LIKELY = re.compile(

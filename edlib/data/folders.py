@@ -12,6 +12,7 @@ from edlib.data.companions import without_fields
 from edlib.data.files import composed, walk
 from edlib.data.groups import GROUP_WORDS
 from edlib.data.listing import SIDES, Listing, Sample
+from edlib.data.messages import left_out_lines, listed
 from edlib.data.source import Source
 from edlib.errors import InputError
 
@@ -25,7 +26,8 @@ def read_folders(root: Path) -> Listing:
     """List the cells under ``root``."""
     files, left_out = walk(root)
     if not files:
-        raise InputError(f"{root} holds no PNG, JPEG, BMP or TIFF images")
+        why = left_out_lines([(path.name, reason) for path, reason in left_out])
+        raise InputError(listed(f"{root} holds no PNG, JPEG, BMP or TIFF images of cells", why))
     sources, merged = join_channels(files)
     sources, fields = without_fields(sources)
     left_out += merged + fields

@@ -10,24 +10,21 @@ NO_GROUPS = "none"
 _GROUP_COLUMN = re.compile(rf"(?:(?:image_)?metadata_)?(?:group|{GROUP_WORDS})s?[-_ .]*(?:id|no\.?|nr|number|name|#)?")
 
 
-def choose_group_column(header: list[str], wanted: str | None, manifest: Path) -> tuple[str | None, list[str]]:
-    """Return the group's column in a lower-case header, if it has one, and a note that says so."""
+def choose_group_column(header: list[str], wanted: str | None, manifest: Path) -> str | None:
+    """Return the group's column in a lower-case header, if it has one."""
     likely = [column for column in header if _GROUP_COLUMN.fullmatch(column)]
-    wanted = wanted and wanted.strip().lower()
-    if wanted in header:
-        chosen = wanted
-    elif wanted == NO_GROUPS:
-        chosen = None
-    elif "group" in header:
-        chosen = "group"
-    elif len(likely) > 1 and not wanted:
+    typed, wanted = wanted, (wanted or "").strip().lower()
+    if wanted and wanted in header:
+        return wanted
+    if wanted == NO_GROUPS:
+        return None
+    if "group" in header:
+        return "group"
+    if len(likely) > 1 and wanted:
+        raise InputError(f"group_column is {typed!r}, which is no column of {manifest}; it has {', '.join(likely)}")
+    if len(likely) > 1:
         raise InputError(
             f"{manifest} has several columns that could be the group: {', '.join(likely)}. Set group_column to the one "
             f"whose cells must stay on one side of a split, usually the widest, or to {NO_GROUPS}."
         )
-    else:
-        chosen = likely[0] if len(likely) == 1 else None
-    others = ", ".join(column for column in likely if column != chosen)
-    if not chosen:
-        return None, [f"No column of {manifest.name} is the group; not used: {others}"] if others else []
-    return chosen, [f"The group is the column {chosen} of {manifest.name}" + (f"; not used: {others}" * bool(others))]
+    return likely[0] if likely else None

@@ -18,6 +18,7 @@ from edlib.errors import InputError
 
 TABLES = (".csv", ".tsv")
 _COLUMNS = ("path", "label", "group", "split", "mask", "object")
+_OUTPUT = re.compile("best_guess|predicted|confidence|score_.*|x|y")  # what edlib adds to the tables that it writes
 _PATH_COLUMN = re.compile(r"path(_[^,;\t|]+)?")
 
 
@@ -28,7 +29,7 @@ def read_manifest(manifest: Path, group_column: str | None = None, *, adding: bo
     """
     header, rows = read_table(manifest, lambda row: "label" in row and _has_path(row), "the columns path and label")
     columns = _Columns(header, manifest)
-    columns.group, notes = choose_group_column(columns.header, group_column, manifest)
+    columns.group = choose_group_column(columns.header, group_column, manifest)
     columns.filled = [] if adding else [name for name in (columns.group, "split") if name in columns.header]
     samples, left_out = columns.samples(rows, labelled=True)
     if not samples and not (adding and left_out):
@@ -39,7 +40,7 @@ def read_manifest(manifest: Path, group_column: str | None = None, *, adding: bo
         root=manifest.parent,
         samples=samples,
         left_out=left_out,
-        notes=notes + columns.notes,
+        notes=columns.notes(),
         group_column=columns.group,
     )
 
@@ -64,11 +65,11 @@ class _Columns:
         self.channels = {name.lower(): name[5:] for name in header if name.lower().startswith("path_")}
         self.group: str | None = None
         self.filled: list[str] = []  # columns that no row may leave empty
-        self.notes: list[str] = []
+        self._renamed = ""
         self._files: dict[str, Path] = {}
-        for column in _COLUMNS:
+        for column in ("group", "split"):
             # Ignoring "splits" would silently train on the test images.
-            if column not in self.header and f"{column}s" in self.header and column not in ("mask", "object"):
+            if column not in self.header and f"{column}s" in self.header:
                 raise InputError(f"{manifest} has a column called {column}s; call it {column}")
         if len(self.channels) > MAX_CHANNELS:
             raise InputError(f"{manifest} has {len(self.channels)} path_NAME columns; the limit is {MAX_CHANNELS}")
@@ -79,8 +80,18 @@ class _Columns:
                 f"{manifest} has a column called object, which needs one called mask. "
                 "If the images are single cells already, rename it."
             )
-        if "mask" in self.header and "object" not in self.header:
-            self.notes.append(f"The column mask of {manifest.name} is not used, because there is no column object")
+
+    def notes(self) -> list[str]:
+        used = {"", "path", "label", "split", self.group, *self.channels}
+        used |= {"mask", "object"} if "object" in self.header else set()
+        unused = ", ".join(name for name in self.header if name not in used and not _OUTPUT.fullmatch(name))
+        name = self.manifest.name
+        notes = [
+            self.group and f"The group is the column {self.group} of {name}",
+            unused and f"Columns of {name} that are not used: {unused}",
+            self._renamed and f"The channels of {name} take their names and order from the files: {self._renamed}",
+        ]
+        return [note for note in notes if note]
 
     def samples(self, rows: list[tuple[int, list[str]]], labelled: bool) -> tuple[list[Sample], LeftOut]:
         for column in (*_COLUMNS, *self.channels, self.group):
@@ -172,8 +183,7 @@ class _Columns:
         names, columns = tuple(marks[at][1] for at in order), list(self.channels.values())
         if names == tuple(columns):
             return samples
-        pairs = ", ".join(f"path_{columns[at]} is {marks[at][1]}" for at in order)
-        self.notes.append(f"The channels of {self.manifest.name} take their names and order from the files: {pairs}")
+        self._renamed = ", ".join(f"path_{columns[at]} is {marks[at][1]}" for at in order)
         return [sample._replace(source=sample.source.reordered(order, names)) for sample in samples]
 
 
