@@ -8,4 +8,4 @@ dependencies:
   - pip
   - pip:
       - -r requirements.txt
-      - -e .
+      - -e .[lab]
