@@ -14,6 +14,15 @@ class Assessment(NamedTuple):
     unfamiliar: np.ndarray  # whether the image is unlike any in training
     vectors: np.ndarray  # (n, d), where d is 0 unless the method makes each image a short vector
 
+    def confidence(self, *, probabilities: bool) -> np.ndarray:
+        """The predicted class's probability, or else the lead of its score over the next."""
+        return self.scores[np.arange(len(self.best)), self.best] if probabilities else self.lead_of(self.best)
+
+    def lead_of(self, classes: np.ndarray) -> np.ndarray:
+        """How far each image's score for one class lies above its best score for any other."""
+        own = classes[:, None] == np.arange(self.scores.shape[1])
+        return self.scores[own] - np.where(own, -np.inf, self.scores).max(axis=1)
+
     @classmethod
     def of_scores(cls, scores: np.ndarray) -> Self:
         return cls(scores, scores.argmax(axis=1), np.zeros(len(scores), bool), np.empty((len(scores), 0), np.float32))

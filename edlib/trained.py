@@ -1,8 +1,8 @@
 """A method with all that it has learnt: what a model file holds, and the one loop that labels new images."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,6 +29,10 @@ class Trained:
     exposure: Exposure
     model: Any
     read_scale: float = 1.0  # the factor that was applied on reading the training files
+
+    def magnified(self, factor: float) -> Self:
+        """The same, for images whose sides must first be multiplied by `factor` to match the training files."""
+        return replace(self, settings=Settings.checked(dict(self.settings) | {"scale": self.settings.scale * factor}))
 
     def assess(
         self, read: Read, names: Sequence[object], n_jobs: int | None, *, vectors: bool = False

@@ -1,10 +1,11 @@
 """Writing files: whole or not at all, and with users' text kept as text."""
 
 import csv
+import hashlib
 import os
 import re
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -52,3 +53,24 @@ def write_csv(path: Path, header: Iterable[Any], rows: Iterable[Iterable[Any]]) 
 
 def _inert(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+
+def write_columns(path: Path, columns: Mapping[str, Iterable[Any]]) -> None:
+    write_csv(path, columns, zip(*columns.values(), strict=True))
+
+
+def seal(path: Path) -> None:
+    """Keep a hash beside a file that its user may go on to edit."""
+    _seal_of(path).write_text(file_hash(path))
+
+
+def is_as_sealed(path: Path) -> bool:
+    return _seal_of(path).is_file() and _seal_of(path).read_bytes() == file_hash(path).encode()
+
+
+def file_hash(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
+def _seal_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.edlib")

@@ -1,22 +1,16 @@
-import csv
-import os
-import shutil
-import subprocess
-import sys
 import warnings
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
-from click.testing import CliRunner
+from commands import command
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import edlib
-from edlib.cli import main
 from edlib.methods.registry import METHODS, Options
 
 STORED = Path(__file__).parent / "stored"
@@ -24,10 +18,6 @@ STORED = Path(__file__).parent / "stored"
 
 def small(method="ed-m", **options):
     return edlib.EnrichedDictionaryClassifier(method, **{"k_max": 12, "atoms": 8, "random_state": 0} | options)
-
-
-def command(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def test_it_takes_every_option():
@@ -78,79 +68,6 @@ def test_bad_input_is_named(textures):
         small().fit(textures.images[:2] * 10_001, [0, 1] * 10_001)
 
 
-def test_fit_then_predict(textures, texture_folder, tmp_path):
-    (texture_folder / "fine").rename(texture_folder / "=1+1")
-    for name in ("manifest.csv", "wide/a.gif", "wide/b.webp"):
-        (texture_folder / name).touch()
-    fitted = command("fit", texture_folder, "--model", tmp_path / "cells.model")
-    assert "3 classes: =1+1 (16), medium (16), wide (16)" in fitted.output
-    assert "Left out manifest.csv: a table" in fitted.output and "Left out wide/a.gif and 1 more" in fitted.output
-    assert "ed-plus on cells" in fitted.output and "Cross-validated accuracy (5 random folds)" in fitted.output
-    deep = tmp_path / "deep.tif"
-    cv2.imwrite(str(deep), textures.images[0].astype(np.uint16) * 257)
-    assert (
-        command("predict", tmp_path / "cells.model", texture_folder, deep, "--out", tmp_path / "p.csv").exit_code == 0
-    )
-    header, *rows = csv.reader((tmp_path / "p.csv").read_text().splitlines())
-    assert header == ["path", "label", "score_=1+1", "score_medium", "score_wide"]
-    assert sum(row[1].lstrip("'") == Path(row[0]).parent.name for row in rows) >= 44
-    assert {row[1] for row in rows} == {"'=1+1", "medium", "wide"}
-    by_name = {Path(row[0]).name: row[1:] for row in rows}
-    assert by_name["deep.tif"] == by_name["0.png"]
-    assert command("predict", tmp_path / "cells.model", deep, "--out", tmp_path / "p.csv").exit_code == 0
-
-
-def test_fit_leaves_a_given_test_part_alone(texture_folder, tmp_path):
-    files = sorted(texture_folder.glob("*/*.png"))
-    lines = [f"{f.parent.name}/{f.name},{f.parent.name},{'train' if i % 4 else 'test'}" for i, f in enumerate(files)]
-    (texture_folder / "list.csv").write_text("\n".join(["path,label,split", *lines]))
-    words = []
-    for _ in range(2):
-        settings = "--set", "method=kmeans", "--set", "k_max=5"
-        assert (
-            "on the 12 test images"
-            in command("fit", texture_folder / "list.csv", "--model", tmp_path / "m", *settings).output
-        )
-        words.append(edlib.load_model(tmp_path / "m").model_.words[0])
-        cv2.imwrite(str(files[0]), np.eye(90, dtype=np.uint8) * 255)
-    assert np.array_equal(*words)
-
-
-def test_fit_says_when_test_images_are_copies(texture_folder, tmp_path):
-    for side in ("train", "test"):
-        shutil.copytree(texture_folder, tmp_path / "leaky" / side)
-    fitted = command("fit", tmp_path / "leaky", "--model", tmp_path / "m", "--set", "method=kmeans", "--set", "k_max=5")
-    assert "48 of them are copies" in fitted.output
-
-
-def test_predict_names_every_bad_file_and_overwrites_nothing(texture_folder, tmp_path):
-    model, out = STORED / "ed-m.format-1.model", tmp_path / "out.csv"
-    out.write_text("path,label\nmine.png,a\n")
-    assert "not a file of predictions" in command("predict", model, texture_folder, "--out", out).output
-    assert "not an edlib model" in command("fit", texture_folder, "--model", out).output
-    out.unlink()
-    command("predict", model, texture_folder, "--out", out)
-    before = out.read_bytes()
-    (tmp_path / "empty").mkdir()
-    assert command("predict", model, tmp_path / "empty", "--out", out).exit_code == 1
-    for name in ("a.png", "z.jpg"):
-        (texture_folder / name).write_bytes(b"not an image")
-    failed = command("predict", model, texture_folder, "--out", out)
-    assert failed.exit_code == 1 and "a.png" in failed.output and "z.jpg" in failed.output
-    assert out.read_bytes() == before and not list(tmp_path.glob("*.part"))
-
-
-@pytest.mark.parametrize(("old", "new"), [("\n", ",checked\n"), (",b,", ",a,"), ("1.5\n", "1.5,odd\n")])
-def test_predict_keeps_a_file_that_someone_has_edited(texture_folder, tmp_path, old, new):
-    out, written = tmp_path / "out.csv", "path,label,score_a,score_b\nx.png,b,-0.5,1.5\n"
-    arguments = "predict", STORED / "ed-m.format-1.model", texture_folder, "--out", out
-    out.write_text(written.replace(old, new))
-    assert "has been edited" in command(*arguments).output
-    assert out.read_text() == written.replace(old, new)
-    out.write_text(written)
-    assert command(*arguments).exit_code == 0
-
-
 def in_channel(index):
     return lambda image: image[..., None] * np.eye(3, dtype=np.uint8)[index]
 
@@ -181,12 +98,3 @@ def test_another_bit_depth_or_channel_is_not_labelled(textures, tmp_path, traine
     cv2.imwrite(str(tmp_path / "new.png"), unlike[0][..., ::-1] if unlike[0].ndim == 3 else unlike[0])
     refused = command("predict", tmp_path / "model", tmp_path / "new.png", "--out", tmp_path / "out.csv")
     assert "new.png" in refused.output and cause in refused.output and not (tmp_path / "out.csv").exists()
-
-
-def test_a_class_name_that_the_console_cannot_show(texture_folder, tmp_path):
-    (texture_folder / "fine").rename(texture_folder / "γH2AX")
-    arguments = "fit", texture_folder, "--model", tmp_path / "m", "--set", "method=kmeans", "--set", "k_max=5"
-    said = subprocess.check_output(
-        [sys.executable, "-m", "edlib", *arguments], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
-    )
-    assert rb"\u03b3H2AX" in said and "γH2AX" in edlib.load_model(tmp_path / "m").classes_

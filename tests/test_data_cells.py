@@ -21,7 +21,7 @@ from edlib.data import (
     source_columns,
 )
 from edlib.errors import InputError
-from edlib.files import write_csv
+from edlib.writing import write_csv
 
 MASK = np.zeros((60, 80), np.uint16)
 MASK[0:5, 0:5], MASK[20:30, 30:50], MASK[40:50, 60:70], MASK[45:50, 55:60] = 1, 2, 300, 300

@@ -7,26 +7,26 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import browser
+import cv2
 import nbformat
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
-from click.testing import CliRunner
+from commands import command, succeed
 
 from edlib import InputError
-from edlib.cli import main
 from edlib.study import load_params
 from edlib.study.params import bundled
+from edlib.study.report import pages
+from edlib.study.report.execute import execute
 from edlib.study.report.publish import publishing
+from edlib.study.report.warm_python import warm_python
 
 TINY = ["--set", "k_max=8", "--set", "k_points=[4, 8]", "--set", "repeats=2", "--set", "atoms=4"]
 needs_browser = pytest.mark.skipif(not browser.CHROMIUM, reason="needs Chromium")
-
-
-def command(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def contents(folder):
@@ -187,3 +187,57 @@ def test_a_drive_without_locks_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr("filelock.FileLock.acquire", no_locks)
     with pytest.raises(InputError, match=r"cannot be locked.*local disk"), publishing(tmp_path, []):
         pass
+
+
+def test_a_study_keeps_each_cells_predictions_and_shows_its_mistakes(report):
+    kept = pd.read_csv(report / "predictions.csv").melt(["dataset", "method", "path", "label"]).dropna()
+    accuracy = (kept.value == kept.label).groupby([kept.method, kept.variable]).mean().groupby("method").mean()
+    expected = pd.read_csv(report / "table2.csv").set_index("method").validated_accuracy
+    pd.testing.assert_series_equal(accuracy[expected.index], expected, check_names=False, atol=1e-5)
+    page = BeautifulSoup(next(report.glob("*-scspm.html")).read_bytes(), "html.parser")
+    shown = {image["alt"] for image in page.select("img[src^='data:image/jpeg']")}
+    assert shown and shown <= set(kept.query("method == 'scspm' and value != label").path)
+
+
+def test_a_change_runs_again_exactly_the_pages_that_it_touches(textures, write_images, tmp_path, monkeypatch):
+    first, second = (write_images(textures, tmp_path / name) for name in "ab")
+    shutil.copytree(bundled("notebooks"), tmp_path / "notebooks")
+    monkeypatch.setattr("edlib.study.report.pages.bundled", lambda name: tmp_path / name)
+    ran = []
+
+    def pretend(notebook, parameters, warm):
+        ran.append(
+            " ".join([notebook[2:], *(Path(p).name for k in ("dataset", "method") for p in parameters.get(k, ()))])
+        )
+        return nbformat.v4.new_notebook()
+
+    def pages_run(*changes):
+        ran.clear()
+        study = "--dataset", first, "--dataset", second, "--set", "methods=[kmeans, scspm]", *TINY
+        succeed("run", "demo", "--out", tmp_path / "out", *study, *changes)
+        return set(ran)
+
+    monkeypatch.setattr("edlib.study.report.execute.execute", pretend)
+    everything, before = pages_run(), contents(tmp_path / "out")
+    assert len(everything) == 7 and pages_run() == set() and contents(tmp_path / "out") == before
+    assert pages_run("--set", "atoms=5") == {"summary", "method a scspm", "method b scspm"}
+    cv2.imwrite(str(second / "fine/0.png"), textures.images[1].T)
+    assert pages_run() == {"summary", "dataset b", "method b kmeans", "method b scspm"}
+    with (tmp_path / "notebooks/2-dataset.ipynb").open("a") as notebook:
+        notebook.write("\n")
+    assert pages_run() == {"dataset a", "dataset b"}
+    (tmp_path / "site/matplotlib-99.dist-info").mkdir(parents=True)
+    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path / "site")])
+    monkeypatch.setattr("edlib.study.report.pages._code_key", pages._code_key.__wrapped__)
+    assert pages_run() == everything
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its pages")
+def test_no_page_sees_what_another_did(tmp_path, monkeypatch):
+    source = "import sys; print('x' in globals(), hasattr(sys, 'x')); x = sys.x = 1"
+    notebook = nbformat.read(bundled("notebooks") / "2-dataset.ipynb", 4)
+    notebook.cells = [nbformat.v4.new_code_cell(source)]
+    nbformat.write(notebook, tmp_path / "peek.ipynb")
+    monkeypatch.setattr("edlib.study.report.execute.bundled", lambda name: tmp_path)
+    with warm_python([], None, needed=True) as warm:
+        assert [execute("peek", {}, warm=warm).cells[0].outputs[0].text for _ in range(2)] == ["False False\n"] * 2

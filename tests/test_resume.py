@@ -7,8 +7,10 @@ import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -19,6 +21,7 @@ from edlib.cli import main
 from edlib.study.engine.cache import Cache
 from edlib.study.evaluation import Evaluator
 from edlib.study.params import Params
+from edlib.study.protocol import draw_splits, load_methods
 
 PARAMS = Params(k_max=40, repeats=6, atoms=8)
 
@@ -100,3 +103,26 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(textures, own_cach
 def test_a_bad_scheduler_address_is_named(textures):
     with pytest.raises(InputError, match=r"nonsense://127\.0\.0\.1"):
         rows(textures, Cache(None), scheduler="nonsense://127.0.0.1:1")
+
+
+def test_the_cache_keeps_to_its_size_by_dropping_what_was_used_longest_ago(own_cache, monkeypatch):
+    monkeypatch.setenv("EDLIB_CACHE_GB", "0.0001")
+    cache, names = Cache.default(), [f"{number:040}" for number in range(40)]
+    for name in names:
+        cache.put(name, {"x": np.random.default_rng(0).random(1000)})
+        assert cache.get(names[0]) is not None and sum(path.stat().st_size for path in cache.files()) < 110_000
+        time.sleep(0.005)  # longer than a tick of the file system's clock
+    kept = [name for name in names if cache.get(name)]
+    assert 10 <= len(kept) <= 13 and kept[1:] == names[1 - len(kept) :]
+    monkeypatch.setenv("EDLIB_CACHE_GB", "ten")
+    with pytest.raises(InputError, match="EDLIB_CACHE_GB"):
+        Cache.default()
+
+
+def test_a_cameras_offset_is_described_once_for_all_splits(textures):
+    data, params = (
+        replace(textures, images=[2000 + image.astype("u2") for image in textures.images]),
+        PARAMS.but(methods="ed-m"),
+    )
+    planned = Evaluator(Cache(None)).plan(data, params, load_methods(params), draw_splits(data, params))
+    assert len({each.descriptions for each in planned}) <= 2

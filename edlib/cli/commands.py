@@ -88,40 +88,39 @@ def run(
 
 
 @main.command()
-@click.argument("dataset")
+@click.argument("datasets", metavar="DATASET...", nargs=-1, required=True)
 @click.option("--model", type=_FILE, required=True, help="The model file to write.")
+@click.option("--report", type=_FOLDER, help="Folder for a page of its mistakes, and cells.csv to correct.")
 @_data
 @_set
 @_jobs
-def fit(dataset: str, model: Path, changes: dict[str, Any], jobs: int | None) -> None:
+def fit(datasets: tuple[str, ...], model: Path, report: Path | None, changes: dict[str, Any], jobs: int | None) -> None:
     """Cross-validate a classifier, then train and save it.
 
-    DATASET is a name, a folder of class folders or a CSV manifest.
+    DATASET is a name, a folder of class folders or a CSV manifest. Where several list one cell, the last label wins.
     """
     from edlib.cli.fit import fit_and_save
 
-    fit_and_save(dataset, model, changes, jobs, click.echo)
+    fit_and_save(datasets, model, report, changes, jobs, click.echo)
 
 
 @main.command()
 @click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("images", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@click.option("--out", type=_FILE, required=True, help="The CSV to write: path, label, then scores.")
+@click.option("--out", type=_FILE, required=True, help="The CSV to write, with a row for each cell.")
+@click.option("--objects", is_flag=True, help="The images are whole fields, each with a label mask beside it.")
+@click.option(
+    "--scale",
+    type=click.FloatRange(0, 4, min_open=True),
+    help="Resize the images by this factor, to the magnification of the training files.",
+)
+@click.option("--report", type=_FOLDER, help="Folder for a page of counts and galleries, and counts.csv.")
 @_jobs
-def predict(model: Path, images: tuple[Path, ...], out: Path, jobs: int | None) -> None:
-    """Label image files and folders with a saved MODEL."""
+def predict(jobs: int | None, **given: Any) -> None:
+    """Label image files, folders or the cells of a manifest with a saved MODEL."""
     from edlib.cli.predict import predict_files
-    from edlib.data.files import find_images, left_out_lines
-    from edlib.model_file import read_model
 
-    if tables := [path for path in images if path.suffix.lower() in (".csv", ".tsv")]:
-        raise InputError(f"{tables[0]} is a table. Give predict the image files or their folders")
-    trained = read_model(model)
-    files, left_out = find_images(images)
-    if not files:
-        raise InputError(f"{', '.join(map(str, images))}: no PNG, JPEG, BMP or TIFF images to label")
-    predict_files(trained, files, out, jobs)
-    click.echo("\n".join([*left_out_lines(left_out), f"{out}: {len(files):,} labelled"]))
+    predict_files(**given, n_jobs=jobs, tell=click.echo)
 
 
 @main.command()
@@ -152,4 +151,5 @@ def cache(clear: bool) -> None:
     size = sum(file.stat().st_size for file in files)
     for file in files if clear else ():
         file.unlink(missing_ok=True)
-    click.echo(f"{store.folder}: {len(files):,} entries, {size / 1e6:,.1f} MB{' cleared' if clear else ''}")
+    state = " cleared" if clear else f", of at most {store.limit / 1e9:g} GB"
+    click.echo(f"{store.folder}: {len(files):,} entries, {size / 1e6:,.1f} MB{state}")

@@ -1,45 +1,56 @@
-"""Label image files with a saved model, a batch at a time."""
+"""`edlib predict`: label image files with a saved model."""
 
-import csv
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
-
-from edlib.data.images import read_image
+from edlib.data import find_cells, left_out_lines
 from edlib.errors import InputError
-from edlib.trained import Trained, refuse_if_most
-from edlib.writing import refuse_to_replace, write_csv
+from edlib.model_file import read_model
+from edlib.study.review.labelled import Labelled
+from edlib.study.review.page import publishing_page
+from edlib.writing import is_as_sealed, refuse_to_replace, seal, write_columns
 
 
-def _edited(predictions: Path) -> bool:
-    """Whether someone has added a column or a note, or corrected a label."""
-    with predictions.open(encoding="utf-8", errors="replace", newline="") as file:
-        try:
-            for row in csv.DictReader(file):
-                path, label = row.pop("path"), row.pop("label")
-                scores = {name: float(score) for name, score in row.items() if name.startswith("score_")}
-                best = [name.removeprefix("score_") for name in scores if scores[name] == max(scores.values())]
-                if not path or len(scores) < len(row) or not {label, label.removeprefix("'")} & set(best):
-                    return True
-        except (AttributeError, KeyError, TypeError, ValueError, csv.Error):
-            return True
-    return False
+def predict_files(
+    model: Path,
+    images: Sequence[Path],
+    out: Path,
+    *,
+    objects: bool,
+    scale: float | None,
+    report: Path | None,
+    n_jobs: int | None,
+    tell: Callable[[str], object],
+) -> None:
+    """If any file is unusable, name them all and write nothing."""
+    _refuse_edited(out)
+    if (
+        report
+        and out.absolute().parent == report.absolute()
+        and out.name in ("counts.csv", "index.html", "index.ipynb")
+    ):
+        raise InputError(f"--out: {out} is one of the report's own files. Choose another name")
+    trained = read_model(model).magnified(scale or 1)
+    sources, left_out = find_cells(images, objects=objects)
+    for line in left_out_lines(left_out):
+        tell(line)
+    if not sources:
+        raise InputError(f"{', '.join(map(str, images))}: no PNG, JPEG, BMP or TIFF images to label")
+    with publishing_page(report, "counts.csv") as page:
+        labelled = Labelled.run(trained, sources, n_jobs)
+        _refuse_edited(out)  # again, since labelling can take long
+        write_columns(out, labelled.labels())
+        seal(out)
+        unfamiliar = int(labelled.found.unfamiliar.sum())
+        rest = f", {unfamiliar:,} unfamiliar and left without a label" if unfamiliar else ""
+        tell("\n".join([*labelled.remarks, f"{out}: {len(sources) - unfamiliar:,} labelled{rest}"]))
+        if page:
+            write_columns(page.table, labelled.counts())
+            given = {"model": str(model), "images": list(map(str, images)), "objects": objects, "scale": scale}
+            page.write("11-counts", given | {"jobs": n_jobs}, labelled)
+    if report:
+        tell(str((report / "index.html").absolute()))
 
 
-def predict_files(trained: Trained, files: Sequence[Path], out: Path, n_jobs: int | None) -> None:
-    """Write path, label and each class's score. If files are unusable, name them all and write nothing."""
-    refuse_to_replace(
-        out, unless=lambda path: path.read_bytes().startswith(b"path,label,score_"), kind="a file of predictions"
-    )
-    if out.exists() and _edited(out):
-        raise InputError(f"{out} has been edited since edlib wrote it. Move it, or choose another name")
-    found, faults = trained.assess(lambda i: (read_image(files[i], scale=trained.read_scale), None), files, n_jobs)
-    if faults:
-        refuse_if_most(faults, len(files))
-    labels = np.where(found.unfamiliar, "", trained.classes[found.best]).tolist()
-    rows = (
-        [str(file), label, *scores]
-        for file, label, scores in zip(files, labels, found.scores.round(4).tolist(), strict=True)
-    )
-    write_csv(out, ["path", "label", *(f"score_{label}" for label in trained.classes)], rows)
+def _refuse_edited(out: Path) -> None:
+    refuse_to_replace(out, unless=is_as_sealed, kind="a file of predictions as edlib wrote it: it may have been edited")

@@ -9,6 +9,7 @@ import numpy as np
 
 from edlib.data.dataset import Dataset
 from edlib.errors import InputError
+from edlib.training import encode_labels
 
 SPLITS = ("random", "grouped", "fixed")
 _DRAWS = 100
@@ -121,7 +122,7 @@ def make_splits(
             raise InputError(f"{name} must be a whole number of at least {least}, got {value!r}")
 
     units = split_units(data, split)
-    classes, y = np.unique(data.labels, return_inverse=True)
+    classes, y = encode_labels(data.labels)
     counts = np.zeros((units.max() + 1, len(classes)), dtype=np.int64)
     np.add.at(counts, (units, y), 1)
     _check_divisible(data, classes, counts, split, folds)

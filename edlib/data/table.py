@@ -8,7 +8,7 @@ from pathlib import Path
 
 from edlib.errors import InputError
 
-_GUARDED = re.compile(r"'\s*[=+@-]")  # edlib.files.write_csv puts an apostrophe before what looks like a formula
+_GUARDED = re.compile(r"'\s*[=+@-]")  # edlib.writing.write_csv puts an apostrophe before what looks like a formula
 
 
 def read_table(

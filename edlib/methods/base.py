@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from edlib.errors import InputError
 from edlib.preprocess.settings import Preprocessed, PreprocessParameters
 from edlib.stored import Stored
 from edlib.threads import in_batches
-from edlib.training import Training
+from edlib.training import Folds, Training
 
 _LOOKS = ("title", "colour", "line", "idea")
 
@@ -54,6 +55,8 @@ class Method(ABC):
     colour = ""  # edlib's own are Okabe and Ito's, which colour-blind readers can tell apart
     line: Any = "-"
     idea = ""
+    version: ClassVar[int] = 1  # goes up when a redesign changes the results that a name stands for
+    gives_probabilities: ClassVar[bool] = False
     most_training_images: ClassVar[int | None] = None
     parameters: Any = None
     _own: Mapping[str, Any] = {}
@@ -81,6 +84,10 @@ class Method(ABC):
     def has_k(self) -> bool:
         """Whether the method is a curve in Fig. 1, and not a level line."""
         return "k_max" in self.Parameters.model_fields and "k_max" not in self._own
+
+    def parameter_names(self) -> list[str]:
+        """The keys of a study that can change its results."""
+        return [*self.Parameters.model_fields, *["k_points"] * self.has_k]
 
     def identity(self) -> tuple[type, dict[str, Any]]:
         """All that decides its results: its code and its values, but not its looks."""
@@ -129,6 +136,16 @@ class Method(ABC):
                 f"{type(self).__name__}.scores must return (images, classes) without NaN, got {scores.shape}"
             )
         return Assessment.of_scores(scores)
+
+    def fit_and_validate(self, described: Sequence[Any], training: Training, folds: Folds) -> tuple[Any, Assessment]:
+        """The model of all the images, and each image as assessed by a model of the folds that leave it out."""
+        parts = []
+        for fit, held in folds:
+            groups = None if training.groups is None else training.groups[fit]
+            model = self.fit([described[i] for i in fit], replace(training, y=training.y[fit], groups=groups))
+            parts.append(self.assess(model, [described[i] for i in held], training.n_jobs))
+        order = np.argsort(np.concatenate([held for _, held in folds]))
+        return self.fit(described, training), Assessment(*(column[order] for column in Assessment.joined(parts)))
 
     def check_training_size(self, n_images: int, name: str) -> None:
         if self.most_training_images and n_images > self.most_training_images:

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from tqdm import tqdm
 
 from edlib.data import Dataset, split_units
 from edlib.methods.base import Method
-from edlib.preprocess.choose import choose_settings, survey
+from edlib.preprocess.choose import Survey, choose_settings, survey
 from edlib.study.engine.cache import Cache
 from edlib.study.engine.descriptions import Descriptions
 from edlib.study.engine.distribute import solve_all
@@ -23,6 +24,8 @@ from edlib.study.protocol import draw_splits, load_datasets, load_methods
 from edlib.study.results import Results, Split, Trial
 from edlib.timing import STAGES
 from edlib.training import Training, encode_labels
+
+_SURVEYS: WeakKeyDictionary[Dataset, list[Survey]] = WeakKeyDictionary()
 
 
 def evaluate(
@@ -117,7 +120,7 @@ class Evaluator:
             method.check_training_size(max(len(split.train) for split in splits), data.name)
             overridden = type(method).describe is not Method.describe
             descriptors[name] = cache_key(method.describe if overridden else method.describer(), f"{name} {params!r}")
-        surveys = survey(data.images, data.paths, self.n_jobs)
+        surveys = surveys_of(data, self.n_jobs)
         known: dict[str, Descriptions] = {}
         for split in splits:
             sharing: dict[tuple[Descriptions, bool], dict[str, Method]] = defaultdict(dict)
@@ -126,7 +129,7 @@ class Evaluator:
                 asked = repr([getattr(method.parameters, each) for each in Method.Parameters.model_fields])
                 if asked not in chosen:
                     chosen[asked] = choose_settings(
-                        [surveys[i] for i in split.train], method.parameters, getattr(data, "channel_names", None)
+                        [surveys[i] for i in split.train], method.parameters, data.channel_names
                     )
                 settings = chosen[asked]
                 new = Descriptions(data, settings, method, descriptors[name], self.cache, self.n_jobs)
@@ -166,6 +169,13 @@ class Evaluator:
                     )
                     yield from ((each, name, outcome) for name, outcome in solved)
             advance(bar.total)
+
+
+def surveys_of(data: Dataset, n_jobs: int | None = None) -> list[Survey]:
+    """What preprocessing needs to know about each image. Every split, run and page of a study shares it."""
+    if data not in _SURVEYS:
+        _SURVEYS[data] = survey(data.images, data.paths, n_jobs)
+    return _SURVEYS[data]
 
 
 def _outcome_key(job: Job, name: str, method_key: str | None) -> str | None:

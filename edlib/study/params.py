@@ -11,12 +11,25 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from edlib.descriptors.sift import SIFTParameters
 from edlib.dictionaries.kmeans import MAX_K
 from edlib.errors import InputError
 from edlib.methods.registry import PAPER_METHODS, Options, check_name
 from edlib.parameters import Whole
+from edlib.preprocess.settings import PreprocessParameters
 
 MAX_RUNS = 200
+# The keys that bear on a method's page whatever the method, and those that bear on a dataset's page.
+PROTOCOL_KEYS = ("repeats", "seed", "split", "folds", "inner_folds", "group_column", "real_images")
+DATASET_KEYS = (
+    "seed",
+    "split",
+    "folds",
+    "group_column",
+    "real_images",
+    *PreprocessParameters.model_fields,
+    *SIFTParameters.model_fields,
+)
 Page = Literal["lesson", "audit", "speed", "ed-plus"]
 
 
@@ -47,6 +60,7 @@ class Params(Options):
     seed: Whole = Field(default=0, ge=0, lt=2**32)
     split: Literal["auto", "random", "grouped", "fixed"] = "auto"
     folds: Annotated[Whole, Field(ge=2, le=100)] | None = None
+    group_column: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     pages: Annotated[list[Page], *_LIST] = []
     real_images: bool = True
@@ -71,7 +85,7 @@ class Params(Options):
             raise ValueError(f"k_points: got {outside}. Allowed: from k_min ({self.k_min}) to k_max ({self.k_max})")
         if self.folds and self.split == "fixed":
             raise ValueError(f"folds: got {self.folds} with split 'fixed'. Allowed: null, or another split")
-        if fixed := {"sweep", "pages", "real_images"} & set(self.sweep):
+        if fixed := {"sweep", "pages", "real_images", "group_column"} & set(self.sweep):
             raise ValueError(f"sweep: cannot vary {', '.join(sorted(fixed))}")
         if (runs := math.prod(map(len, self.sweep.values()))) > MAX_RUNS:
             raise ValueError(f"sweep: {runs:,} runs pass the limit of {MAX_RUNS}")

@@ -15,6 +15,7 @@ from edlib.study.names import slug
 from edlib.study.params import Params
 from edlib.study.results import Split
 
+_PRELOADED: dict[tuple[str, str | None], Dataset] = {}
 _SPARE_COLOURS = ("#332288", "#AA4499", "#117733", "#661100", "#44AA99")  # Paul Tol's, for methods that name none
 
 
@@ -38,10 +39,21 @@ def draw_splits(data: Dataset, params: Params) -> list[Split]:
     return splits
 
 
+def preload(name: str, group_column: str | None) -> Dataset:
+    """Keep a dataset for `load_datasets`. Only the Python from which a run forks its pages does so."""
+    return _PRELOADED.setdefault((name, group_column), load_dataset(name, group_column=group_column))
+
+
+def _load(given: Any, group_column: str | None) -> Dataset:
+    if isinstance(given, Dataset):
+        return given
+    return _PRELOADED.get((given, group_column)) or load_dataset(given, group_column=group_column)
+
+
 def load_datasets(params: Params, given: Sequence[Any] | None = None) -> list[Dataset]:
     """The datasets of `params`, or those `given` as names, paths or Datasets. Each has a name of its own."""
     sources = params.datasets if given is None else given
-    datasets = [each if isinstance(each, Dataset) else load_dataset(each) for each in sources]
+    datasets = [_load(each, params.group_column) for each in sources]
     _refuse_alike("datasets", sources, [data.name for data in datasets])
     return datasets
 

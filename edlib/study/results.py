@@ -79,6 +79,33 @@ class Results:
         rows = [row for folds in repeats.values() for row in _rows(folds)]
         return pd.DataFrame(rows).astype({"k": "Int64"})
 
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """predictions.csv: a row for each dataset, method and cell, with its class in each repeat that tested it.
+
+        Each split is at its validated K.
+        """
+        tables = []
+        for data in self.datasets:
+            classes = np.unique(data.labels)
+            for method in self.of(data.name).methods:
+                columns: dict[str, np.ndarray] = {}
+                for trial in self.of(data.name, method).trials:
+                    predicted = classes[trial.predicted[trial.row_of("validated")]]
+                    columns.setdefault(f"repeat_{trial.split.repeat}", np.full(len(data), "", object))[
+                        trial.split.test
+                    ] = predicted
+                cells = {"dataset": data.name, "method": method, "path": data.paths, "label": data.labels}
+                tables.append(pd.DataFrame(cells | columns)[np.any([c != "" for c in columns.values()], axis=0)])
+        return pd.concat(tables, ignore_index=True)
+
+    def mistakes(self, method: str, truth: int, taken_for: int, k: int | str | None = None) -> np.ndarray:
+        """One dataset's cells of one class that were taken for another, the most often first."""
+        trials = self.of(method=method).trials
+        cells = np.hstack([t.split.test[(t.truth == truth) & (t.predicted[t.row_of(k)] == taken_for)] for t in trials])
+        distinct, times = np.unique(cells, return_counts=True)
+        return distinct[np.argsort(-times, kind="stable")]
+
     def accuracies(self, method: str, k: int | str | None = None) -> np.ndarray:
         """One dataset's accuracy on each split."""
         return np.array([hits.mean() / 100 for hits in self.hits(method, k)])
@@ -130,6 +157,7 @@ def _rows(folds: list[Trial]) -> list[dict[str, Any]]:
             "split": first.split.kind,
             "simulated": first.data.simulated,
             "data_digest": first.data.digest[:12],
+            "method_version": first.how.version,
         }
         for row, predicted in enumerate(np.hstack([trial.predicted for trial in folds]))
     ]

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from edlib.data import load_dataset
 from edlib.errors import InputError
 from edlib.methods.outside import short_name
 from edlib.study.engine.cache import Cache
 from edlib.study.evaluation import Evaluator
 from edlib.study.params import load_params
-from edlib.study.protocol import draw_splits
+from edlib.study.protocol import draw_splits, load_datasets, load_methods
 
 _SCORES = ["accuracy", "paper_accuracy", "balanced_accuracy"]
 
@@ -27,19 +26,27 @@ def compare_repeat(
         raise InputError(f"--repeat: got {repeat}. Allowed: 0 to {params.repeats - 1}")
     if not set(methods) <= set(params.methods):
         raise InputError(f"--method: got {', '.join(methods)}. Allowed: {', '.join(params.methods)}")
-    data = load_dataset(dataset or ("hep2-sim" if "hep2-sim" in params.datasets else params.datasets[0]))
+    data = load_datasets(params, [dataset or ("hep2-sim" if "hep2-sim" in params.datasets else params.datasets[0])])[0]
     params = params.but(methods=list(methods or params.methods))
+    versions = {name: method.version for name, method in load_methods(params).items()}
     try:
         stored = pd.read_csv(report / "results.csv", dtype={"k": "Int64", "dataset": str, "data_digest": str})
         stored = stored[(stored["repeat"] == repeat) & (stored["data_digest"] == data.digest[:12])]
         if stored["dataset"].nunique() > 1:  # the same pixels under two sets of labels
             stored = stored[stored["dataset"].str.lstrip("'") == data.name]
-        stored = stored.loc[stored["method"].isin(map(short_name, params.methods)), ["method", "k", *_SCORES]]
+        stored = stored[stored["method"].isin(versions)]
+        written_by = stored.get("method_version", 1)  # the first release had no such column
+        redesigned = sorted(set(stored["method"][stored["method"].map(versions) != written_by]))
+        stored = stored[["method", "k", *_SCORES]]
     except (KeyError, ValueError) as error:
         raise InputError(f"{report / 'results.csv'} is not as edlib wrote it: {error}") from None
     if stored.empty:
         raise InputError(f"{report / 'results.csv'} has no rows of repeat {repeat} for the images of {data.name}")
 
+    note = f"{', '.join(redesigned)} was not compared: the report comes from another version of its algorithm"
+    if (stored := stored[~stored["method"].isin(redesigned)]).empty:
+        raise InputError(note)
+    params = params.but(methods=[each for each in params.methods if short_name(each) not in redesigned])
     splits = [split for split in draw_splits(data, params) if split.repeat == repeat]
     fresh = Evaluator(Cache(None), n_jobs, show_progress=True).run(data, params, splits).rows
     both = stored.merge(fresh, "outer", on=["method", "k"], suffixes=("_stored", ""))
@@ -49,4 +56,6 @@ def compare_repeat(
         for score in [s for s in _SCORES if not abs(row[s] - row[f"{s}_stored"]) < 1e-6][:1]
     ]
     agree = f"{len(both) - len(differences)} of {len(both)} rows agree"
-    return f"{data.title}, repeat {repeat}: {agree} with {report / 'results.csv'}", differences
+    return f"{data.title}, repeat {repeat}: {agree} with {report / 'results.csv'}" + f". {note}" * bool(
+        redesigned
+    ), differences

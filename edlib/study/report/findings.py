@@ -63,6 +63,7 @@ def contents(links: list[list[str]]) -> str:
             f"**{literal(section)}:** " + ("\n\n- " + "\n- ".join(entries) if in_a_list else " · ".join(entries)) + "\n"
         )
     files = " · ".join(
-        f"[{name}]({name})" for name in ("results.csv", "table2.csv", "fig1.png", "fig1.svg", "params.yaml")
+        f"[{name}]({name})"
+        for name in ("results.csv", "table2.csv", "predictions.csv", "fig1.png", "fig1.svg", "params.yaml")
     )
     return "\n".join([*lines, f"**Files:** {files}. Each page's executed notebook lies beside it."])

@@ -1,8 +1,11 @@
 """An executed notebook as one HTML page that needs no network and no JavaScript."""
 
 import re
+import threading
+from functools import cache
 from pathlib import Path
 
+import nbformat
 from bs4 import BeautifulSoup, Tag
 from nbconvert import TemplateExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
@@ -16,7 +19,14 @@ from edlib.study.report.mathml import mathml
 TEMPLATES = Path(__file__).parent / "templates"
 _NOTEBOOK_LINK = re.compile(r"^([^:?#]+)\.ipynb(?=#|$)")
 _NUMBER = re.compile(r"[-+−<>≤≥≈~(\[ ]*\.?\d[-+−–\d.,:%±×()\[\]/e ]*(ms|s|min|h|px|[kKMG]B)?")
+_ONE_AT_A_TIME = threading.Lock()  # the exporter is shared
 _BLANKS = ("", "-", "–", "—", "NaN")
+
+
+def page_files(name: str, notebook: NotebookNode) -> dict[str, bytes]:
+    """An executed notebook and its page, by their files' names."""
+    html = render(notebook, home=None if name == "index" else "index.html")
+    return {f"{name}.ipynb": nbformat.writes(notebook).encode() + b"\n", f"{name}.html": html.encode()}
 
 
 def render(notebook: NotebookNode, *, home: str | None) -> str:
@@ -28,13 +38,8 @@ def render(notebook: NotebookNode, *, home: str | None) -> str:
     code = notebook.metadata.get("edlib", {}).get("code", "open")
     if code not in ("open", "folded", "hidden"):
         raise ValueError(f"edlib.code in the notebook's metadata: got {code!r}. Allowed: open, folded, hidden")
-    exporter = TemplateExporter(
-        template_file="page.html.j2",
-        extra_template_paths=[str(TEMPLATES)],
-        filters={"markdown": _markdown, "python": _python},
-        preprocessors=["nbconvert.preprocessors.CoalesceStreamsPreprocessor"],
-    )
-    text, _ = exporter.from_notebook_node(notebook, resources={"home": home, "code": code})
+    with _ONE_AT_A_TIME:
+        text, _ = _exporter().from_notebook_node(notebook, resources={"home": home, "code": code})
     page = BeautifulSoup(text, "html.parser")
     for script in page.select("script, main style"):  # pandas sends a style of its own with each table
         script.decompose()
@@ -50,6 +55,16 @@ def render(notebook: NotebookNode, *, home: str | None) -> str:
             box.wrap(page.new_tag("figure", attrs={"class": "table"})).insert(0, caption)
             caption.name, caption.attrs = "figcaption", {}
     return str(page)
+
+
+@cache
+def _exporter() -> TemplateExporter:
+    return TemplateExporter(
+        template_file="page.html.j2",
+        extra_template_paths=[str(TEMPLATES)],
+        filters={"markdown": _markdown, "python": _python},
+        preprocessors=["nbconvert.preprocessors.CoalesceStreamsPreprocessor"],
+    )
 
 
 class _Renderer(IPythonRenderer):

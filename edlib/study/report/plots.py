@@ -96,19 +96,6 @@ def bars(values: pd.Series, label: str, colour: str | Sequence[str] = "#666666",
     return figure
 
 
-def gallery(images: dict[str, list[np.ndarray]]) -> Figure:
-    """A row of uint8 images for each name."""
-    columns = max(2, *map(len, images.values()))
-    figure, axes = canvas(1.6 + 0.9 * columns, 0.92 * len(images), len(images), columns, subplot_kw={"frame_on": False})
-    for row, (name, examples) in zip(axes.reshape(-1, columns), images.items(), strict=True):
-        for ax in row:
-            ax.set(xticks=[], yticks=[])
-        for ax, image in zip(row, examples, strict=False):
-            ax.imshow(image, cmap="gray", vmin=0, vmax=255)
-        row[0].set_ylabel(shorten(name), rotation=0, ha="right", va="center", **PLAIN)
-    return figure
-
-
 def shorten(name: object) -> str:
     text = str(name)
     return text if len(text) <= 34 else f"{text[:16]}…{text[-16:]}"

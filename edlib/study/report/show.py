@@ -10,22 +10,26 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from IPython.display import display
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
 PIXELS_PER_INCH = 100  # on the page; the PNG has twice as many, to be sharp on dense screens
+_MOST_COLOURS = 30_000  # a figure with more is a photograph
 _NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
 
 def figure(fig: Figure, *, caption: str, alt: str) -> None:
     """Display `fig` and close it. `caption` and `alt` are plain text: no markdown, maths or `literal`."""
-    drawn, png = io.BytesIO(), io.BytesIO()
+    fig.set(dpi=2 * PIXELS_PER_INCH, facecolor="white")
+    canvas, png = FigureCanvasAgg(fig), io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a class name in a script that the font lacks
-        fig.savefig(drawn, format="png", dpi=2 * PIXELS_PER_INCH, bbox_inches="tight", facecolor="white")
+        fig.set_layout_engine(fig.get_layout_engine() or "tight")
+        canvas.draw()
     plt.close(fig)
-    image = _with_palette(Image.open(drawn).convert("RGB"))
-    image.save(png, format="png", optimize=True)
+    image = _with_palette(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
+    image.save(png, format="png")
     display(
         {"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": alt},
         metadata={"image/png": {"alt": alt, "width": image.width // 2}, "caption": caption},
@@ -53,14 +57,23 @@ def literal(text: object) -> str:
     return "".join(map(_literal_character, " ".join(str(text).split())))
 
 
-def table(df: pd.DataFrame, *, caption: str | None = None, index: bool = False) -> None:
-    """Display the whole of `df`. Its cells and `caption` are plain text."""
+def table(
+    df: pd.DataFrame, *, caption: str | None = None, index: bool = False, folded_after: int | None = None
+) -> None:
+    """Display the whole of `df`. Its cells and `caption` are plain text. Rows after `folded_after` start hidden."""
+    html, text = _table(df.iloc[:folded_after], caption, index)
+    if folded_after and len(rest := df.iloc[folded_after:]):
+        html += f"<details><summary>{len(rest):,} more</summary>{_table(rest, None, index)[0]}</details>"
+    display({"text/html": html, "text/plain": text}, raw=True)
+
+
+def _table(df: pd.DataFrame, caption: str | None, index: bool) -> tuple[str, str]:
     with pd.option_context("display.max_colwidth", None, "display.max_seq_items", None):
         html = df.to_html(index=index, border=0, na_rep="–", classes=_NO_MATHS)
         text = df.to_string(index=index, na_rep="–")
     if caption:
         html = html.replace(">", f'><caption style="caption-side: top">{escape(caption)}</caption>', 1)
-    display({"text/html": html, "text/plain": text}, raw=True)
+    return html, text
 
 
 def _literal_character(character: str) -> str:
@@ -72,13 +85,21 @@ def _literal_character(character: str) -> str:
 
 def _with_palette(image: Image.Image) -> Image.Image:
     """The image in 256 colours, which takes about half the bytes, unless the loss could be seen."""
-    indexed = image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    pixels, entries = np.asarray(image).reshape(-1, 3), np.asarray(indexed).ravel()
-    # Each entry takes its commonest colour, so that the white ground and a method's colour stay exact.
-    _, first, counts = np.unique(pixels @ [65536, 256, 1], return_index=True, return_counts=True)
-    palette = np.zeros((256, 3), np.uint8)
-    for pixel in first[np.argsort(counts, kind="stable")]:
-        palette[entries[pixel]] = pixels[pixel]
-    indexed.putpalette(palette.tobytes())
-    error = np.abs(palette[entries].astype(np.int16) - pixels)
-    return indexed if error.mean() < 1 and error.max() <= 32 else image
+    colours = sorted(image.getcolors(_MOST_COLOURS) or [], reverse=True)
+    if not colours:
+        return image
+    counts, values = (np.array(column) for column in zip(*colours, strict=True))
+    # Start from the commonest colour, and keep adding the one that is furthest off, counting how common it is. So the
+    # white ground and each method's colour stay exact.
+    chosen, nearest, error = [], np.zeros(len(values), np.uint8), np.full(len(values), 256)
+    while len(chosen) < 256 and error.any():
+        chosen.append(int((error * counts**0.25).argmax()))
+        gap = np.abs(values - values[chosen[-1]]).max(axis=1)
+        nearest[gap < error], error = len(chosen) - 1, np.minimum(gap, error)
+    if np.average(error, weights=counts) >= 1 or error.max() > 32:
+        return image
+    entry_of = np.zeros(2**24, np.uint8)
+    entry_of[values @ [1, 256, 65536]] = nearest
+    indexed = Image.fromarray(entry_of[np.asarray(image.convert("RGBX")).view("<u4")[..., 0] & 0xFFFFFF])
+    indexed.putpalette(values[chosen].astype(np.uint8).tobytes())
+    return indexed

@@ -1,13 +1,13 @@
 """Results as tables of text, ready to show."""
 
-import os
 import platform
+from collections.abc import Iterable
 from importlib.metadata import version
 
 import pandas as pd
-from llvmlite.binding import get_host_cpu_name
 
 from edlib.data import Dataset
+from edlib.study.machine import hardware
 from edlib.study.params import Params
 from edlib.study.results import Results
 from edlib.study.statistics import gain
@@ -50,13 +50,9 @@ def paired(results: Results, baseline: str) -> pd.DataFrame:
     )
 
 
-def hardware() -> str:
-    return f"{os.cpu_count()} cores, {platform.machine()} ({get_host_cpu_name()}), {platform.system()}"
-
-
-def provenance(params: Params, datasets: list[Dataset]) -> pd.DataFrame:
-    """What a reader needs to get the same page again."""
-    values = params.model_dump(exclude={"seed", "datasets", "pages", "real_images"})
+def provenance(params: Params, datasets: list[Dataset], keys: Iterable[str] = Params.model_fields) -> pd.DataFrame:
+    """What a reader needs to get the same page again. `keys` are the parameters that bear on it."""
+    values = params.model_dump(include=set(keys) - {"seed", "datasets", "pages", "real_images"})
     versions = (f"{name} {version(name)}" for name in _PACKAGES)
     record = {
         "parameters": "; ".join(f"{name}: {value}" for name, value in values.items() if value not in ([], {}, None)),

@@ -1,0 +1,175 @@
+"""`edlib fit` and `edlib predict`."""
+
+import csv
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import tifffile
+from commands import command, read_rows, succeed
+
+import edlib
+from edlib.data import make_splits
+
+STORED = Path(__file__).parent / "stored"
+QUICK = "--set", "method=kmeans++", "--set", "k_max=8"
+
+
+def test_fit_then_predict(textures, texture_folder, tmp_path):
+    (texture_folder / "fine").rename(texture_folder / "=1+1")
+    for name in ("manifest.csv", "wide/a.gif", "wide/b.webp"):
+        (texture_folder / name).touch()
+    fitted = command("fit", texture_folder, "--model", tmp_path / "cells.model")
+    assert "3 classes: =1+1 (16), medium (16), wide (16)" in fitted.output
+    assert "Left out manifest.csv: a table" in fitted.output and "Left out wide/a.gif and 1 more" in fitted.output
+    assert "ed-plus on cells" in fitted.output and "Cross-validated accuracy (5 random folds)" in fitted.output
+    assert (
+        "Recall, the share of each class that is found: =1+1 " in fitted.output and "may be too high" in fitted.output
+    )
+    assert "Channels: grey" in fitted.output and "of uint8 pixels: 0 to 256" in fitted.output
+    deep = tmp_path / "deep.tif"
+    cv2.imwrite(str(deep), textures.images[0].astype(np.uint16) * 257)
+    assert (
+        command("predict", tmp_path / "cells.model", texture_folder, deep, "--out", tmp_path / "p.csv").exit_code == 0
+    )
+    header, *rows = csv.reader((tmp_path / "p.csv").read_text().splitlines())
+    assert header == ["path", "label", "best_guess", "confidence", "score_=1+1", "score_medium", "score_wide"]
+    assert sum(row[2].lstrip("'") == Path(row[0]).parent.name for row in rows) >= 44
+    assert {row[2] for row in rows} == {"'=1+1", "medium", "wide"}
+    by_name = {Path(row[0]).name: row[1:] for row in rows}
+    assert by_name["deep.tif"] == by_name["0.png"]
+    assert command("predict", tmp_path / "cells.model", deep, "--out", tmp_path / "p.csv").exit_code == 0
+
+
+def test_fit_leaves_a_given_test_part_alone(texture_folder, tmp_path):
+    files = sorted(texture_folder.glob("*/*.png"))
+    lines = [f"{f.parent.name}/{f.name},{f.parent.name},{'train' if i % 4 else 'test'}" for i, f in enumerate(files)]
+    (texture_folder / "list.csv").write_text("\n".join(["path,label,split", *lines]))
+    words = []
+    for _ in range(2):
+        settings = "--set", "method=kmeans", "--set", "k_max=5"
+        assert (
+            "on the 12 test images"
+            in command("fit", texture_folder / "list.csv", "--model", tmp_path / "m", *settings).output
+        )
+        words.append(edlib.load_model(tmp_path / "m").model_.words[0])
+        cv2.imwrite(str(files[0]), np.eye(90, dtype=np.uint8) * 255)
+    assert np.array_equal(*words)
+
+
+def test_fit_says_when_test_images_are_copies(texture_folder, tmp_path):
+    for side in ("train", "test"):
+        shutil.copytree(texture_folder, tmp_path / "leaky" / side)
+    fitted = command("fit", tmp_path / "leaky", "--model", tmp_path / "m", "--set", "method=kmeans", "--set", "k_max=5")
+    assert "48 of them are copies" in fitted.output
+
+
+def test_predict_names_every_bad_file_and_overwrites_nothing(texture_folder, tmp_path):
+    model, out = STORED / "ed-m.format-1.model", tmp_path / "out.csv"
+    out.write_text("path,label\nmine.png,a\n")
+    assert "not a file of predictions" in command("predict", model, texture_folder, "--out", out).output
+    assert "not an edlib model" in command("fit", texture_folder, "--model", out).output
+    out.unlink()
+    command("predict", model, texture_folder, "--out", out)
+    before = out.read_bytes()
+    (tmp_path / "empty").mkdir()
+    assert command("predict", model, tmp_path / "empty", "--out", out).exit_code == 1
+    for name in ("a.png", "z.jpg"):
+        (texture_folder / name).write_bytes(b"not an image")
+    failed = command("predict", model, texture_folder, "--out", out)
+    assert failed.exit_code == 1 and "a.png" in failed.output and "z.jpg" in failed.output
+    assert out.read_bytes() == before and not list(tmp_path.glob("*.part"))
+
+
+def test_a_class_name_that_the_console_cannot_show(texture_folder, tmp_path):
+    (texture_folder / "fine").rename(texture_folder / "γH2AX")
+    arguments = "fit", texture_folder, "--model", tmp_path / "m", "--set", "method=kmeans", "--set", "k_max=5"
+    said = subprocess.check_output(
+        [sys.executable, "-m", "edlib", *arguments], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert rb"\u03b3H2AX" in said and "γH2AX" in edlib.load_model(tmp_path / "m").classes_
+
+
+@pytest.mark.parametrize("edit", [lambda text: text.replace("\n", ",ok\n"), str.upper, lambda text: text[:-300]])
+def test_predict_keeps_a_file_that_someone_has_edited(texture_folder, tmp_path, edit):
+    out = tmp_path / "out.csv"
+    arguments = "predict", STORED / "ed-m.format-1.model", texture_folder, "--out", out
+    succeed(*arguments)
+    written = out.read_bytes()
+    out.write_text(edited := edit(written.decode()))
+    assert "may have been edited" in command(*arguments).output and out.read_text() == edited
+    out.write_bytes(written)
+    succeed(*arguments)
+
+
+def test_cross_validation_equals_fitting_each_fold(texture_folder, tmp_path):
+    said = succeed("fit", texture_folder, "--model", tmp_path / "m", *QUICK, "--set", "folds=3")
+    data, right = edlib.load_dataset(texture_folder), 0
+    for train, test in make_splits(data, split="random", folds=3):
+        known, new = data.subset(train), data.subset(test)
+        model = edlib.EnrichedDictionaryClassifier("kmeans++", k_max=8, random_state=0).fit(known.images, known.labels)
+        right += np.sum(model.predict(new.images) == new.labels)
+    assert f"(3 random folds): {right / 48:.1%}" in said
+
+
+def test_a_patient_column_groups_the_folds_and_conflicting_copies_are_named(textures, texture_folder, tmp_path):
+    shutil.copy(texture_folder / "fine/0.png", texture_folder / "copy.png")
+    rows = [
+        *zip(textures.paths, textures.labels, textures.groups, "ab" * 24, strict=True),
+        ("copy.png", "wide", "0", "a"),
+    ]
+    (manifest := texture_folder / "m.csv").write_text("\n".join(["path,label,patient,well", *map(",".join, rows)]))
+    assert "group_column" in command("fit", manifest, "--model", tmp_path / "m", *QUICK).output
+    said = succeed("fit", manifest, "--model", tmp_path / "m", *QUICK, "--set", "group_column=patient")
+    assert "5 grouped folds" in said and "too high" not in said
+    assert "different labels: fine/0.png (fine), copy.png (wide)" in said
+
+
+def test_named_channels_reach_the_model_file_and_others_are_refused(textures, tmp_path):
+    def write(path, image, names):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        planes = np.array([image, image.T[:40, :40].repeat(2, axis=1)[:, :48] // 8][: len(names)], np.uint16)
+        tifffile.imwrite(
+            path, planes, ome=True, photometric="minisblack", metadata={"axes": "CYX", "Channel": {"Name": names}}
+        )
+        return path
+
+    for image, path in zip(textures.images, textures.paths, strict=True):
+        like = write((tmp_path / "cells" / path).with_suffix(".ome.tif"), image, ["DAPI", "GFP"])
+    said = succeed("fit", tmp_path / "cells", "--model", tmp_path / "m", *QUICK)
+    assert "Channels: 0 (DAPI), 1 (GFP)" in said and "0 to 256 in channel 0 (DAPI), 0 to 32 in channel 1 (GFP)" in said
+    succeed("predict", tmp_path / "m", like, "--out", tmp_path / "p.csv")
+    for names, cause in ((["GFP", "DAPI"], "has the channels GFP, DAPI"), (["DAPI"], "channel")):
+        refused = command(
+            "predict", tmp_path / "m", write(tmp_path / "new.ome.tif", image, names), "--out", tmp_path / "q.csv"
+        )
+        assert refused.exit_code == 1 and "new.ome.tif" in refused.output and cause in refused.output
+    said = succeed(
+        "fit", tmp_path / "cells", "--model", tmp_path / "m", *QUICK, "--set", "channels=[1]", "--set", "levels=[2,40]"
+    )
+    assert "Left out, as asked: 0 (DAPI)" in said and "2 to 40" in said
+
+
+def test_scale_undoes_another_magnification(textures, texture_folder, write_images, tmp_path):
+    larger = replace(textures, images=[image.repeat(2, axis=0).repeat(2, axis=1) for image in textures.images])
+    model = STORED / "ed-m.format-1.model"
+    succeed("predict", model, texture_folder, "--out", tmp_path / "a.csv")
+    succeed("predict", model, write_images(larger, tmp_path / "larger"), "--out", tmp_path / "b.csv", "--scale", 0.5)
+    assert [row | {"path": ""} for row in read_rows(tmp_path / "a.csv")] == [
+        row | {"path": ""} for row in read_rows(tmp_path / "b.csv")
+    ]
+
+
+def test_predict_does_not_wait_for_libraries_that_it_does_not_use(texture_folder, tmp_path):
+    succeed("fit", texture_folder, "--model", tmp_path / "m")
+    arguments = ["predict", str(tmp_path / "m"), str(texture_folder), "--out", str(tmp_path / "p.csv")]
+    program = f"import sys; from edlib.cli import main; main({arguments}, standalone_mode=False); print(*sys.modules)"
+    assert not {"sklearn", "pandas", "matplotlib"} & set(
+        subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    )
