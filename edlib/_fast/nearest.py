@@ -1,30 +1,18 @@
-"""The nearest word of each descriptor: the loop in which the study spends most of its time.
+"""The nearest word of each descriptor: the search in which the study spends most of its time.
 
-Descriptors x and words c are 8-bit, so the distance is exact in integers. With w = 127 − c, a signed byte,
-
-    |x − c|² = Σ x(x − 254) + |c|² + 2 x·w
-
-Ties go to the lowest index, so the answer is the same on every processor and for any number of threads.
+Distances are exact and ties go to the lowest index, so the answer is the same on every processor.
 """
 
 import numpy as np
 
+from edlib._fast import bounds
+from edlib._fast import tiles as exact
 from edlib._fast.compiled import compiled
-from edlib._fast.lanes import (
-    PER_LANE,
-    WIDTH,
-    Signed,
-    Unsigned,
-    add_products,
-    add_twice,
-    load,
-    repeat,
-    store,
-    where_less,
-)
+from edlib._fast.products import HAS_ONLY_PAIRS
 
-TILE = 32  # points laid side by side: a multiple of every processor's WIDTH
-_WORDS_AT_ONCE = 4
+Found = tuple[np.ndarray, np.ndarray]  # each descriptor's nearest word, and its squared distance
+_MOST_WITHOUT_BOUND = 0.1
+_AGAIN = 2048  # doubtful points searched at a time, so that their tiles stay in the processor's cache
 
 
 class Points:
@@ -37,74 +25,58 @@ class Points:
 
     def __init__(self, rows: np.ndarray) -> None:
         self.rows = np.ascontiguousarray(rows)
-        self.tiles, self.terms = _tile(self.rows)
+        self.tiles, self.terms = _lay_out(self.rows)
 
-    def nearest(self, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def nearest(self, centers: np.ndarray) -> Found:
         """For each point, the index of its nearest row of `centers` (k, d) and its squared distance."""
-        words, distances = search(self.tiles, self.terms, np.ascontiguousarray(centers))
-        return words[: len(self.rows)], distances[: len(self.rows)]
+        return search(self.rows, self.tiles, self.terms, np.ascontiguousarray(centers))
 
 
 @compiled
-def _tile(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Put TILE points side by side, PER_LANE coordinates to a lane, and give each point's Σ x(x − 254)."""
-    n, d = rows.shape
-    tiles = np.zeros((-(-n // TILE), -(-d // PER_LANE), PER_LANE * TILE), Unsigned)
-    terms = np.zeros((len(tiles), TILE), np.int32)
-    for i in range(n):
-        tile, lane = divmod(i, TILE)
-        term = 0
-        for j in range(d):
-            tiles[tile, j // PER_LANE, PER_LANE * lane + j % PER_LANE] = rows[i, j]
-            term += rows[i, j] * (np.int32(rows[i, j]) - 254)
-        terms[tile, lane] = term
-    return tiles.view(np.int32), terms
+def squared_distance(a: np.ndarray, i: int, b: np.ndarray, j: int) -> int:
+    """|a[i] − b[j]|², in the narrow types that let it be vectorised."""
+    distance = np.int32(0)
+    for z in range(a.shape[1]):
+        gap = np.int16(np.int16(a[i, z]) - np.int16(b[j, z]))
+        distance = np.int32(distance + np.int32(gap) * np.int32(gap))
+    return int(distance)
 
 
 @compiled
-def _weights(centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """w, PER_LANE coordinates to an integer, and |c|². Copies of the last word fill the last group."""
-    k, d = centers.shape
-    weights = np.zeros((k + -k % _WORDS_AT_ONCE, d + -d % PER_LANE), Signed)
-    norms = np.empty(len(weights), np.int32)
-    for word in range(len(weights)):
-        center, norm = centers[min(word, k - 1)], 0
-        for j in range(d):
-            weights[word, j] = 127 - np.int32(center[j])
-            norm += center[j] * center[j]
-        norms[word] = norm
-    return weights.view(np.int32), norms
+def _search_exactly(rows: np.ndarray, tiles: np.ndarray, terms: np.ndarray, centers: np.ndarray) -> Found:
+    words, distances = exact.search(tiles, terms, centers)
+    return words[: len(rows)], distances[: len(rows)]
+
+
+def _lay_out_for_bounds(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Descriptors unlike SIFT would mostly be searched twice, so they get the exact search's tiles."""
+    if rows.shape[1] == bounds.COORDINATES and len(rows):
+        tiles, terms = bounds.lay_out(rows)
+        if np.mean(terms == bounds.NO_BOUND) < _MOST_WITHOUT_BOUND:
+            return tiles, terms
+    return exact.lay_out(rows)
 
 
 @compiled
-def search(tiles: np.ndarray, terms: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Words and squared distances for every lane of some of a `Points`' tiles."""
-    weights, norms = _weights(centers)
-    words, distances = np.empty(terms.size, np.int32), np.empty(terms.size, np.int32)
-    depth = tiles.shape[1]
-    for first in range(0, terms.size, WIDTH):
-        start = first // TILE * depth * TILE + first % TILE
-        best = repeat(2**31 - 1), repeat(0)
-        for word in range(0, len(weights), _WORDS_AT_ONCE):
-            a = b = c = d = repeat(0)
-            for j in range(depth):
-                x = load(tiles, start + j * TILE)
-                a = add_products(a, x, repeat(weights[word, j]))
-                b = add_products(b, x, repeat(weights[word + 1, j]))
-                c = add_products(c, x, repeat(weights[word + 2, j]))
-                d = add_products(d, x, repeat(weights[word + 3, j]))
-            best = _nearer(best, a, norms[word], word)
-            best = _nearer(best, b, norms[word + 1], word + 1)
-            best = _nearer(best, c, norms[word + 2], word + 2)
-            best = _nearer(best, d, norms[word + 3], word + 3)
-        store(distances, first, best[0])
-        store(words, first, best[1])
-    distances += terms.ravel()
-    return words, distances
+def _search_by_bounds(rows: np.ndarray, tiles: np.ndarray, terms: np.ndarray, centers: np.ndarray) -> Found:
+    """Search again, exactly, for the few points whose bound is not their distance."""
+    if (rows.shape[1], tiles.shape[1]) != (bounds.COORDINATES, bounds.DEPTH):
+        return _search_exactly(rows, tiles, terms, centers)
+    words, distances = bounds.search(tiles, terms, centers)
+    doubtful, n = np.empty(len(rows), np.int64), 0
+    for i in range(len(rows)):
+        doubtful[n] = i
+        n += distances[i] != squared_distance(rows, i, centers, words[i])
+    for first in range(0, n, _AGAIN):
+        places = doubtful[first : min(n, first + _AGAIN)]
+        some = np.empty((len(places), rows.shape[1]), np.uint8)
+        for i in range(len(places)):
+            for z in range(rows.shape[1]):
+                some[i, z] = rows[places[i], z]
+        found = exact.search(*exact.lay_out(some), centers)
+        for i in range(len(places)):
+            words[places[i]], distances[places[i]] = found[0][i], found[1][i]
+    return words[: len(rows)], distances[: len(rows)]
 
 
-@compiled
-def _nearer(best: tuple[object, object], products: object, norm: int, word: int) -> tuple[object, object]:
-    """In each lane, the lower of `best` and this word's |c|² + 2 x·w, with the word that has it."""
-    score, (lowest, nearest) = add_twice(repeat(norm), products), best
-    return where_less(score, lowest, score, lowest), where_less(score, lowest, repeat(word), nearest)
+_lay_out, search = (_lay_out_for_bounds, _search_by_bounds) if HAS_ONLY_PAIRS else (exact.lay_out, _search_exactly)

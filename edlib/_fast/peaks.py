@@ -3,14 +3,17 @@
 import numpy as np
 
 from edlib._fast.compiled import compiled
-from edlib._fast.lanes import WIDTH, add_products, load, store
+from edlib._fast.lanes import load, repeat, store
+from edlib._fast.products import WIDTH, add_products
+
+_DIVISIONS = 32
 
 
 @compiled
 def only_multiply(values: np.ndarray, steps: int) -> None:
-    x = load(values, 6 * WIDTH)
-    a, b, c = load(values, 0), load(values, WIDTH), load(values, 2 * WIDTH)
-    d, e, f = load(values, 3 * WIDTH), load(values, 4 * WIDTH), load(values, 5 * WIDTH)
+    x = load(values, 6 * WIDTH, WIDTH)
+    a, b, c = load(values, 0, WIDTH), load(values, WIDTH, WIDTH), load(values, 2 * WIDTH, WIDTH)
+    d, e, f = load(values, 3 * WIDTH, WIDTH), load(values, 4 * WIDTH, WIDTH), load(values, 5 * WIDTH, WIDTH)
     for _ in range(steps):
         a, b, c = add_products(a, a, x), add_products(b, b, x), add_products(c, c, x)
         d, e, f = add_products(d, d, x), add_products(e, e, x), add_products(f, f, x)
@@ -21,5 +24,5 @@ def only_multiply(values: np.ndarray, steps: int) -> None:
 @compiled
 def only_divide(values: np.ndarray, steps: int) -> None:
     for _ in range(steps):
-        for j in range(len(values)):
-            values[j] = np.float32(3) / values[j]
+        for j in range(0, len(values) - _DIVISIONS + 1, _DIVISIONS):
+            store(values, j, repeat(np.float32(3), _DIVISIONS) / load(values, j, _DIVISIONS))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from edlib._fast.compiled import compiled
-from edlib._fast.nearest import _tile, search
+from edlib._fast.tiles import lay_out, search
 
 _ROWS_IN_CACHE = 16  # of the matrix, while every vector passes over them
 
@@ -16,7 +16,7 @@ def root_frequencies(
 
     `words` holds dictionaries of the sizes `ks`, one after another. Each adds as much to a row's length, which is 1.
     """
-    tiles, terms = _tile(points)
+    tiles, terms = lay_out(points)
     result, first = np.zeros((n_zones + 1, len(words)), np.float32), 0
     for k in ks:
         nearest, _ = search(tiles, terms, words[first : first + k])

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from edlib.dictionaries.byte_scale import ByteScale, checked_bags
 from edlib.dictionaries.histograms import Bags, frequencies
-from edlib.dictionaries.kmeans import MAX_K, MAX_WORDS, Init, Solver, learn_words, shuffled
+from edlib.dictionaries.kmeans import DEFAULT_SOLVER, MAX_K, MAX_WORDS, Init, Solver, learn_words, shuffled
 from edlib.errors import InputError
 from edlib.threads import in_threads
 from edlib.training import as_seed
@@ -24,8 +24,9 @@ class EnrichedDictionary(TransformerMixin, BaseEstimator):
         Distinct dictionary sizes; the paper's 2 to 350 by default.
     init : "k-means++" or "uniform"
         How the first words are drawn.
-    solver : "fast" or "sklearn"
-        Lloyd's algorithm on growing samples, or scikit-learn's `KMeans` until it converges.
+    solver : "auto", "fast" or "sklearn"
+        "fast" is a few of Lloyd's steps on growing samples. "auto" goes on to convergence where k is at most 100.
+        "sklearn" is scikit-learn's `KMeans`.
     random_state : int, RandomState or None
         A dictionary depends on this and on its own k only.
     n_jobs : int or None
@@ -50,7 +51,7 @@ class EnrichedDictionary(TransformerMixin, BaseEstimator):
         ks: Sequence[int] | None = None,
         *,
         init: Init = "k-means++",
-        solver: Solver = "fast",
+        solver: Solver = DEFAULT_SOLVER,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
     ) -> None:

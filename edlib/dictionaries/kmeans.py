@@ -2,6 +2,9 @@
 
 Early steps only move the centres roughly, so they need few points; the last ones settle them and get many.
 Centres are rounded to the descriptors' 8-bit grid, which keeps every distance exact.
+
+The solver "fast" takes a few steps, and ends about 1% above the inertia of a converged run. "auto" takes enough to
+converge where k is small, and is "fast" elsewhere: a step's cost grows with k².
 """
 
 import warnings
@@ -11,16 +14,31 @@ from typing import Literal
 import numpy as np
 
 from edlib._fast.kmeans import lloyd, spread_seeds
-from edlib._fast.nearest import TILE, Points
+from edlib._fast.nearest import Points
+from edlib._fast.tiles import TILE
 from edlib.errors import InputError
 
 MAX_K = 4096
 MAX_WORDS = 600_000
 Init = Literal["uniform", "k-means++"]
-Solver = Literal["fast", "sklearn"]
+Solver = Literal["auto", "fast", "sklearn"]
+DEFAULT_SOLVER: Solver = "auto"
+LARGEST_CONVERGED_K = 100
 
 _SEEDING_POINTS_PER_CENTER = 8
-_POINTS_PER_CENTER = np.array([24] * 8 + [48] * 6 + [96] * 2 + [256])  # one entry for each step
+# Stretches of (steps, points for each centre, momentum). Lloyd's last hundreds of steps drift one way; momentum
+# covers that ground in tens, and plain steps then settle the centres.
+_Schedule = Sequence[tuple[int, int, float]]
+_QUICK: _Schedule = [(8, 24, 0), (6, 48, 0), (2, 96, 0), (1, 256, 0)]
+_THOROUGH: _Schedule = [
+    (4, 24, 0),
+    (60, 64, 0.7),
+    (24, 128, 0.7),
+    (12, 256, 0.7),
+    (1, 512, 0),
+    (1, 1024, 0),
+    (1, 2200, 0),
+]
 _SMALL_K = 32  # a smaller k gets the samples of this one: they cost next to nothing
 
 
@@ -46,12 +64,19 @@ def learn_words(
     rng = np.random.default_rng([*seed, k])
     if solver == "sklearn":
         return _converged(points.rows, k, init, rng)
-    n, share = len(points.rows), max(k, _SMALL_K)
-    sample = points.rows[rng.choice(n, min(n, _SEEDING_POINTS_PER_CENTER * share), replace=False)]
-    centers = sample[np.arange(k) % len(sample)] if init == "uniform" else spread_seeds(sample, rng.random(k))
-    first_tile = rng.integers(len(points.tiles))
-    lloyd(points.rows, points.tiles, points.terms, centers, first_tile, _POINTS_PER_CENTER * share // TILE)
+    centers = seed_words(points, k, init, rng)
+    schedule = _THOROUGH if solver == "auto" and k <= LARGEST_CONVERGED_K else _QUICK
+    steps, sizes, momenta = map(np.array, zip(*schedule, strict=True))
+    tiles, momenta = np.repeat(sizes * max(k, _SMALL_K) // TILE, steps), np.repeat(momenta.astype(float), steps)
+    lloyd(points.rows, points.tiles, points.terms, centers, rng.integers(len(points.tiles)), tiles, momenta)
     return centers
+
+
+def seed_words(points: Points, k: int, init: Init, rng: np.random.Generator) -> np.ndarray:
+    """The words that "auto" and "fast" start from, drawn from a sample."""
+    n = len(points.rows)
+    sample = points.rows[rng.choice(n, min(n, _SEEDING_POINTS_PER_CENTER * max(k, _SMALL_K)), replace=False)]
+    return sample[np.arange(k) % len(sample)] if init == "uniform" else spread_seeds(sample, rng.random(k))
 
 
 def _converged(rows: np.ndarray, k: int, init: Init, rng: np.random.Generator) -> np.ndarray:

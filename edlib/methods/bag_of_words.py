@@ -15,7 +15,7 @@ from edlib._fast.nearest import Points
 from edlib.descriptors import Descriptor, sift
 from edlib.dictionaries.byte_scale import ByteScale, checked_bags
 from edlib.dictionaries.histograms import Bags, Pool, frequencies, pack_sparse, unpack_sparse
-from edlib.dictionaries.kmeans import MAX_K, MAX_WORDS, Init, Solver, learn_words, shuffled
+from edlib.dictionaries.kmeans import DEFAULT_SOLVER, MAX_K, MAX_WORDS, Init, Solver, learn_words, shuffled
 from edlib.kernels import kernel_from_distance
 from edlib.methods.base import Method
 from edlib.parameters import Positive, Whole
@@ -61,7 +61,7 @@ class BagOfWords(Method):
         k_min: Whole = Field(default=2, ge=2, le=MAX_K)
         k_max: Whole = Field(default=350, ge=2, le=MAX_K)
         k_step: Whole = Field(default=1, ge=1)
-        solver: Solver = "fast"
+        solver: Solver = DEFAULT_SOLVER
         histogram: Literal["frequencies", "counts"] = "frequencies"
         C: Literal["auto"] | Positive = 1.0
 

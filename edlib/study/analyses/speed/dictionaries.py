@@ -86,9 +86,11 @@ def race(name: str, train: np.ndarray, everything: np.ndarray, ks: list[int]) ->
 
 
 def _edlib(points: Points, to_apply: Points, ks: list[int], extra_passes: int) -> list[np.ndarray]:
+    passes = np.full(extra_passes, len(points.tiles))
+
     def one(k: int) -> np.ndarray:
         centers = learn_words(points, k, [0])
-        lloyd(points.rows, points.tiles, points.terms, centers, 0, np.full(extra_passes, len(points.tiles)))
+        lloyd(points.rows, points.tiles, points.terms, centers, 0, passes, np.zeros(extra_passes))
         to_apply.nearest(centers)
         return centers
 
