@@ -3,6 +3,9 @@
 import numpy as np
 
 from edlib._fast.compiled import compiled
+from edlib._fast.lanes import aligned, load, repeat, store
+
+_COORDINATES = 64  # of an atom, summed at a time in registers
 
 
 @compiled
@@ -27,14 +30,31 @@ def add_code_products(
 @compiled
 def refit_atoms(atoms: np.ndarray, code_products: np.ndarray, data_products: np.ndarray, batch: np.ndarray) -> None:
     """Give each atom in turn its least-squares value, the others held still."""
-    for i in range(len(atoms)):
+    n, d = atoms.shape
+    width = d + -d % _COORDINATES
+    padded, rest = aligned(n * width, np.float32).reshape(n, width), np.zeros(width, np.float32)
+    padded[:] = 0
+    for i in range(n):
+        for j in range(d):
+            padded[i, j] = atoms[i, j]
+    others = np.empty(n, np.uint32)
+    for i in range(n):
         if code_products[i, i] < 1e-6:  # an atom that nothing uses starts again from a descriptor
-            atoms[i] = batch[i % len(batch)]
+            for j in range(d):
+                atoms[i, j] = padded[i, j] = batch[i % len(batch), j]
             continue
-        rest = data_products[i].copy()
-        for other in range(len(atoms)):
-            weight = code_products[i, other]
-            if weight != 0 and other != i:
-                for j in range(len(rest)):
-                    rest[j] -= weight * atoms[other, j]
-        atoms[i] = rest / max(code_products[i, i], np.sqrt(np.sum(rest * rest)))
+        count = np.uint64(0)
+        for other in range(n):  # listed first, since a branch on each would often be mispredicted
+            others[count] = other
+            count += np.uint64((code_products[i, other] != 0) & (other != i))
+        for j in range(d):
+            rest[j] = data_products[i, j]
+        for first in range(0, width, _COORDINATES):
+            part = load(rest, first, _COORDINATES)
+            for other in others[:count]:
+                weight = repeat(code_products[i, other], _COORDINATES)
+                part = part - weight * load(padded, other * width + first, _COORDINATES)
+            store(rest, first, part)
+        scale = max(code_products[i, i], np.sqrt(np.sum(rest * rest)))
+        for j in range(d):
+            atoms[i, j] = padded[i, j] = rest[j] / scale

@@ -7,7 +7,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from edlib._fast.atoms import add_code_products, refit_atoms
-from edlib._fast.lasso import sparse_codes
+from edlib._fast.lasso import gram_matrix, sparse_codes
 from edlib.threads import in_threads
 
 _BLOCK = 512  # descriptors coded at a time; fixed, so that codes do not depend on the number of threads
@@ -33,7 +33,7 @@ def learn_atoms(descriptors: np.ndarray, n_atoms: int, sparsity: float, n_jobs: 
     with threadpool_limits(1, "blas"):
         for step in range(max(_FEWEST_STEPS, -(-n // _BATCH))):
             batch = unit_rows(descriptors[np.arange(step * _BATCH, (step + 1) * _BATCH) % n])
-            code = partial(sparse_codes, atoms=atoms, gram=atoms @ atoms.T, sparsity=sparsity)
+            code = partial(sparse_codes, atoms=atoms, gram=gram_matrix(atoms), sparsity=sparsity)
             codes = sparse.vstack(list(in_threads(code, np.split(batch, _BATCH // _BLOCK), n_jobs)), "csr")
             for products in (code_products, data_products):
                 products *= np.float32(step * _MEMORY / (step * _MEMORY + 1))

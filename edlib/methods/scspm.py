@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from edlib import svm
 from edlib._fast.counting import max_pool
-from edlib._fast.lasso import sparse_codes
+from edlib._fast.lasso import gram_matrix, sparse_codes
 from edlib.descriptors import Descriptor, Patches, sift
 from edlib.dictionaries.atoms import learn_atoms, unit_rows
 from edlib.dictionaries.kmeans import MAX_K, shuffled
@@ -94,7 +94,7 @@ def pyramid_features(
         features[index] = unit_rows(features[index, None])
 
     with stage("encode"), threadpool_limits(1, "blas"):
-        gram = atoms @ atoms.T
+        gram = gram_matrix(atoms)
         list(in_threads(pool, range(len(described)), n_jobs))
     return features
 

@@ -13,10 +13,10 @@ from scipy import sparse
 from sklearn.metrics.pairwise import additive_chi2_kernel
 from threadpoolctl import threadpool_limits
 
-from edlib._fast.lanes import PER_LANE, WIDTH
-from edlib._fast.lasso import sparse_codes
+from edlib._fast.lasso import gram_matrix, sparse_codes
 from edlib._fast.nearest import Points
 from edlib._fast.peaks import only_divide, only_multiply
+from edlib._fast.products import PER_LANE, WIDTH
 from edlib.descriptors.transformers import DenseSIFT
 from edlib.dictionaries.atoms import learn_atoms, unit_rows
 from edlib.kernels import multichannel_chi2_kernel
@@ -57,7 +57,7 @@ def race_sparse(train: np.ndarray, held_out: np.ndarray, n_atoms: int, sparsity:
 
     def our_codes(atoms: np.ndarray) -> Any:
         with threadpool_limits(1, "blas"):
-            code = partial(sparse_codes, atoms=atoms, gram=atoms @ atoms.T, sparsity=sparsity)
+            code = partial(sparse_codes, atoms=atoms, gram=gram_matrix(atoms), sparsity=sparsity)
             return sparse.vstack(list(in_threads(code, np.array_split(X, len(X) // 512 + 1), None)))
 
     def objective(atoms: np.ndarray, codes: Any) -> float:
@@ -85,7 +85,7 @@ def shares_of_peak(descriptors: np.ndarray, H: np.ndarray, n_atoms: int, sparsit
     """Operations a second on one core, and those of a loop that does nothing but that operation."""
     points, centers, steps = Points(descriptors), descriptors[:348], 20_000_000
     X, atoms, square = unit_rows(descriptors[:512]), learn_atoms(descriptors, n_atoms, sparsity, None), 1024
-    ones, gram = np.ones((square, square), np.float32), atoms @ atoms.T
+    ones, gram = np.ones((square, square), np.float32), gram_matrix(atoms)
     used = np.diff(sparse_codes(X, atoms, gram, sparsity).indptr)
     with threadpool_limits(1, "blas"):
         measured = {
