@@ -6,19 +6,21 @@ The last term vanishes when either bin is empty, as most are, so the loop visits
 are float32 and their sum float64, which leaves so many spare digits that the order of the bins is immaterial.
 """
 
+import itertools
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import repeat
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from edlib._fast.compiled import compiled
+from edlib._fast.lanes import aligned, load, repeat, store, widen
 from edlib.threads import in_threads
 
-Filled = tuple[np.ndarray, np.ndarray, np.ndarray]  # compressed rows: where each starts, bins, values
-_BINS, _COLUMNS = 1024, 96  # a block of reciprocals this size stays in the processor's cache
+Filled = tuple[np.ndarray, np.ndarray, np.ndarray]  # compressed rows: where each starts, bins, reciprocals
+_BINS, _COLUMNS = 1024, 32  # a table of reciprocals this size stays in the processor's cache, and its sums in registers
+_TASK = 4 * _COLUMNS  # columns that a thread takes at a time
 
 
 def chi2_distance(X: Iterable[Any], Y: Iterable[Any] | None = None, *, n_jobs: int | None = None) -> np.ndarray:
@@ -28,15 +30,15 @@ def chi2_distance(X: Iterable[Any], Y: Iterable[Any] | None = None, *, n_jobs: i
     """
     overlap: Any = None
     x_mass, y_mass = np.zeros(1), np.zeros(1)
-    y_blocks: Iterable[Any] = repeat(None) if Y is None else _blocks(Y)
+    y_blocks: Iterable[Any] = itertools.repeat(None) if Y is None else _blocks(Y)
     for x_block, y_block in zip(_blocks(X), y_blocks, strict=False):
-        x = _filled(x_block)
-        y = x if Y is None else _filled(y_block)
-        x_mass, y_mass = x_mass + _row_sums(*x), y_mass + _row_sums(*y)
+        x, x_sums = _filled(x_block)
+        y, y_sums = (x, x_sums) if Y is None else _filled(y_block)
+        x_mass, y_mass = x_mass + x_sums, y_mass + y_sums
         if overlap is None:
             overlap = np.zeros((len(x_mass), len(y_mass)))
-        add = partial(_add_overlap, overlap, *x, *y, x_block.shape[1], Y is None)
-        list(in_threads(add, range(0, len(y_mass), _COLUMNS), n_jobs))
+        add = partial(_add_overlaps, overlap, x, y, x_block.shape[1], Y is None)
+        list(in_threads(add, range(0, len(y_mass), _TASK), n_jobs))
     return _finish(overlap, x_mass, y_mass, Y is None)
 
 
@@ -56,59 +58,76 @@ def _blocks(parts: Iterable[Any]) -> Iterator[Any]:
         yield np.hstack(waiting, dtype=np.float32)
 
 
-def _filled(block: Any) -> Filled:
-    if not sparse.issparse(block):
-        return _compress(np.ascontiguousarray(block))
-    rows = block.tocsr().astype(np.float32)
-    return rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data
+def _filled(block: Any) -> tuple[Filled, np.ndarray]:
+    """A block's filled bins, and the sum of each row."""
+    if sparse.issparse(block):
+        rows = block.tocsr()
+        starts, bins, values = (
+            rows.indptr.astype(np.int64),
+            rows.indices.astype(np.uint32),
+            rows.data.astype(np.float32),
+        )
+    else:
+        starts, bins, values = _compress(np.ascontiguousarray(block))
+    return (starts, bins, values), _sum_and_invert(starts, values)
 
 
 @compiled
 def _compress(block: np.ndarray) -> Filled:
-    starts, n = np.zeros(len(block) + 1, np.int64), 0
-    bins, values = np.empty(block.size, np.int32), np.empty(block.size, np.float32)
+    starts, n = np.zeros(len(block) + 1, np.int64), np.uint64(0)
+    bins, values = np.empty(block.size, np.uint32), np.empty(block.size, np.float32)
     for i in range(len(block)):
         for z in range(block.shape[1]):
-            bins[n], values[n] = z, block[i, z]
-            n += block[i, z] > 0
+            value = block[i, z]
+            bins[n], values[n] = z, value
+            n += np.uint64(value > 0)
         starts[i + 1] = n
     return starts, bins[:n], values[:n]
 
 
 @compiled
-def _row_sums(starts: np.ndarray, bins: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _sum_and_invert(starts: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The sum of each row. `values` are then replaced by their reciprocals."""
     sums = np.zeros(len(starts) - 1)
     for i in range(len(sums)):
-        sums[i] = values[starts[i] : starts[i + 1]].astype(np.float64).sum()
+        total = 0.0
+        for entry in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            total += values[entry]
+        sums[i] = total
+    for entry in range(len(values)):
+        values[entry] = np.float32(1) / values[entry]
     return sums
 
 
 @compiled
-def _add_overlap(
-    overlap: np.ndarray,
-    x_starts: np.ndarray,
-    x_bins: np.ndarray,
-    x_values: np.ndarray,
-    y_starts: np.ndarray,
-    y_bins: np.ndarray,
-    y_values: np.ndarray,
-    n_bins: int,
-    lower_half: bool,
-    first: int,
-) -> None:
+def _add_overlaps(overlap: np.ndarray, x: Filled, y: Filled, n_bins: int, lower_half: bool, first: int) -> None:
+    for column in range(first, min(first + _TASK, overlap.shape[1]), _COLUMNS):
+        _add_overlap(overlap, x, y, n_bins, lower_half, column)
+
+
+@compiled
+def _add_overlap(overlap: np.ndarray, x: Filled, y: Filled, n_bins: int, lower_half: bool, first: int) -> None:
     """Add Σ 1/(1/a + 1/b) to the _COLUMNS columns of `overlap` from `first` on."""
-    one, width = np.float32(1), min(_COLUMNS, overlap.shape[1] - first)
-    inverse_b = np.full((n_bins, _COLUMNS), np.inf, np.float32)
+    (x_starts, x_bins, x_inverses), (y_starts, y_bins, y_inverses) = x, y
+    width = min(_COLUMNS, overlap.shape[1] - first)
+    # Bins that these columns leave empty share row 0 of the table, so that a pool's many bins cost nothing.
+    places, n_rows = np.zeros(n_bins, np.uint32), 1
+    for entry in range(y_starts[first], y_starts[first + width]):
+        places[y_bins[np.uint64(entry)]] = 1
+    for z in range(n_bins):
+        places[z], n_rows = places[z] * n_rows, n_rows + places[z]
+    inverse_b = aligned(n_rows * _COLUMNS, np.float32).reshape(n_rows, _COLUMNS)
+    inverse_b[:] = np.inf
     for j in range(width):
-        for entry in range(y_starts[first + j], y_starts[first + j + 1]):
-            inverse_b[y_bins[entry], j] = one / y_values[entry]
-    total = np.empty(_COLUMNS)
+        for entry in range(np.uint64(y_starts[first + j]), np.uint64(y_starts[first + j + 1])):
+            inverse_b[places[y_bins[entry]], j] = y_inverses[entry]
+    total, one = np.empty(_COLUMNS), repeat(np.float32(1), _COLUMNS)
     for i in range(first if lower_half else 0, len(overlap)):
-        total[:] = 0
-        for entry in range(x_starts[i], x_starts[i + 1]):
-            inverse_a, z = one / x_values[entry], np.uint32(x_bins[entry])
-            for j in range(_COLUMNS):
-                total[j] += one / (inverse_a + inverse_b[z, j])
+        sums = repeat(0.0, _COLUMNS)
+        for entry in range(np.uint64(x_starts[i]), np.uint64(x_starts[i + 1])):
+            inverses = repeat(x_inverses[entry], _COLUMNS) + load(inverse_b, places[x_bins[entry]] * _COLUMNS, _COLUMNS)
+            sums = sums + widen(one / inverses, np.float64)
+        store(total, 0, sums)
         for j in range(width):
             overlap[i, first + j] += total[j]
 
