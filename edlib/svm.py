@@ -9,11 +9,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from edlib._fast import smo
+from edlib._fast.margins import weighted_sums
+from edlib.errors import InputError
 from edlib.stored import Stored
 from edlib.threads import in_threads
 from edlib.training import Folds
 
 MAX_TRAINING_IMAGES = 20_000  # an exact kernel holds 8 bytes for each pair of them
+_LARGEST = float(np.finfo(np.float32).max)  # the solver rounds the kernel to float32
 AUTO_C = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 
 
@@ -26,7 +30,7 @@ class Machine(NamedTuple):
 
     def scores(self, kernel: np.ndarray) -> np.ndarray:
         """(n, l) from a kernel (n, training images): each class's votes, with the margins to break ties."""
-        margins = np.einsum("ij,jp->ip", kernel, self.weights) + self.offsets
+        margins = weighted_sums(*(np.ascontiguousarray(each, float) for each in (kernel, self.weights))) + self.offsets
         votes, strength = np.zeros((2, len(kernel), self.pairs.max() + 1))
         for (first, second), margin in zip(self.pairs, margins.T, strict=True):
             votes[:, first] += margin >= 0
@@ -51,27 +55,42 @@ class Machine(NamedTuple):
 
 
 def train(kernel: np.ndarray, y: np.ndarray, C: float) -> Machine:
-    """libsvm's one-vs-one machine on an (n, n) kernel."""
-    from sklearn.svm import SVC  # predicting does not wait for it
+    """The one-vs-one machine that libsvm would give on an (n, n) kernel."""
+    return _train(_checked(kernel, y, C), y, C, np.arange(len(y)))
 
-    svc = SVC(kernel="precomputed", C=C).fit(kernel, y)
-    pairs = np.array(list(combinations(range(len(svc.classes_)), 2)))
-    of_class = np.split(np.arange(len(svc.support_)), np.cumsum(svc.n_support_)[:-1])
-    weights = np.zeros((len(y), len(pairs)))
-    for column, (first, second) in enumerate(pairs):  # libsvm's layout: a row for each *other* class
-        weights[svc.support_[of_class[first]], column] = svc.dual_coef_[second - 1, of_class[first]]
-        weights[svc.support_[of_class[second]], column] = svc.dual_coef_[first, of_class[second]]
-    sign = -1 if len(pairs) == 1 else 1  # scikit-learn turns a two-class machine round
-    return Machine(sign * weights, sign * svc.intercept_, svc.classes_[pairs])
+
+def _checked(kernel: np.ndarray, y: np.ndarray, C: float) -> np.ndarray:
+    if np.shape(kernel) != (len(y), len(y)):
+        raise InputError(f"kernel: got shape {np.shape(kernel)}. Allowed: {len(y)} × {len(y)}, for as many labels")
+    kernel = np.ascontiguousarray(kernel, float)
+    if not -_LARGEST < kernel.min() <= kernel.max() < _LARGEST:
+        raise InputError("kernel: it cannot hold infinite or missing values")
+    if not 0 < C < np.inf:
+        raise InputError(f"C: got {C!r}. Allowed: a positive number")
+    return kernel
+
+
+def _train(kernel: np.ndarray, y: np.ndarray, C: float, images: np.ndarray) -> Machine:
+    """A machine in which only `images` have weights."""
+    classes = np.unique(labels := np.asarray(y)[images])
+    if len(classes) < 2:
+        raise InputError(f"y: got only the classes {classes.tolist()}. Two or more are needed")
+    members = [images[labels == each].astype(np.uint32) for each in classes]
+    pairs = list(combinations(range(len(classes)), 2))
+    weights, offsets = np.zeros((len(pairs), len(y))), np.empty(len(pairs))
+    for index, (first, second) in enumerate(pairs):
+        both = np.concatenate([members[first], members[second]])
+        offsets[index] = smo.solve(kernel, both, len(members[first]), float(C), weights[index])
+    return Machine(np.ascontiguousarray(weights.T), offsets, classes[np.array(pairs)])
 
 
 def held_out_accuracy(kernel: np.ndarray, y: np.ndarray, C: float, folds: Folds, n_jobs: int | None) -> float:
     """The share of held-out images that are labelled right, over `folds`; 0 when there are none."""
+    kernel = _checked(kernel, y, C)
 
     def right(fold: tuple[np.ndarray, np.ndarray]) -> int:
         fit, held = fold
-        machine = train(kernel[np.ix_(fit, fit)], y[fit], C)
-        return int(np.sum(machine.scores(kernel[np.ix_(held, fit)]).argmax(axis=1) == y[held]))
+        return int(np.sum(_train(kernel, y, C, fit).scores(kernel[held]).argmax(axis=1) == y[held]))
 
     return sum(in_threads(right, folds, n_jobs)) / max(1, sum(len(held) for _, held in folds))
 
