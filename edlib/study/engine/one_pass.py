@@ -3,9 +3,13 @@
 The χ² distance is a sum over dictionaries, so a method whose dictionaries grow with K only adds the new ones.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeGuard
+from dataclasses import replace
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -15,10 +19,25 @@ from edlib.methods.base import Method
 from edlib.study.engine.cache import Cache
 from edlib.study.engine.job import Job, Outcome, Progress
 from edlib.study.engine.word_counts import Recipe, WordCounts
-from edlib.timing import Seconds, stage, stopwatch
+from edlib.threads import in_threads
+from edlib.timing import Seconds
 
 _DICTIONARY_SHARE = 0.75  # of a job's time, roughly: only the progress bar reads it
 _STEPS_OF_THE_PASS = ("fit", "scores", "assess", "distance", "_counts")
+_SMALL_KERNEL = (
+    2_000_000  # entries. Threads take a point K each up to this size; past it they share one, to save memory
+)
+_Row = tuple[np.ndarray, float, Seconds]
+
+
+class _Point(NamedTuple):
+    """One K of some methods that have the same distances."""
+
+    methods: dict[str, BagOfWords]
+    recipe: Recipe
+    n_summed: int  # how many of its first dictionaries the point before has summed
+    before: SimpleQueue[Any]  # where that point leaves its distances and their cost
+    after: SimpleQueue[Any]
 
 
 def fits_the_pass(method: Method) -> TypeGuard[BagOfWords]:
@@ -53,44 +72,63 @@ def _curves(
     pools = [recipe for recipes, pooled, _ in alike if pooled for recipe in recipes]
     words.compute(everything, pools, lambda share: progress(share * _DICTIONARY_SHARE))
 
-    for (recipes, *_), names in alike.items():
-        rows = defaultdict(list)
-        for K, (recipe, train, test, seconds) in zip(
-            job.points, _distances(job, words, recipes, methods[names[0]]), strict=True
-        ):
-            for name in names:
-                method = methods[name].at(K)
-                kernels = (method.kernel(part.copy(), len(recipe)) for part in (train, test))  # it may work in place
-                rows[name].append(_classify(job, method, seconds, *kernels))
-            progress((1 - _DICTIONARY_SHARE) / len(alike) / len(recipes))
-        for name in names:
-            yield name, Outcome.of(rows[name])
+    def points() -> Iterator[_Point]:
+        for (recipes, pooled, _), names in alike.items():
+            summed: Recipe = ()
+            after: SimpleQueue[Any] = SimpleQueue()
+            for K, recipe in zip(job.points, recipes, strict=True):
+                grows = not pooled and len(recipe) > len(summed) and recipe[: len(summed)] == summed
+                before, after = after if grows else SimpleQueue(), SimpleQueue()
+                yield _Point({name: methods[name].at(K) for name in names}, recipe, grows * len(summed), before, after)
+                summed = recipe
+
+    n_jobs, rows = job.training.n_jobs, defaultdict(list)
+    outer, inner = (n_jobs, 1) if len(job.train) * (len(job.train) + len(job.test)) <= _SMALL_KERNEL else (1, n_jobs)
+    job = replace(job, training=replace(job.training, n_jobs=inner))
+    _ = job.training.folds  # drawn once, before the threads start
+    for found in in_threads(partial(_solve_point, job, words), points(), outer):
+        progress((1 - _DICTIONARY_SHARE) / len(alike) / len(job.points))
+        for name, row in found.items():
+            rows[name].append(row)
+            if len(rows[name]) == len(job.points):
+                yield name, Outcome.of(rows[name])
 
 
-def _distances(
-    job: Job, words: WordCounts, recipes: Sequence[Recipe], method: BagOfWords
-) -> Iterator[tuple[Recipe, np.ndarray, np.ndarray, Seconds]]:
-    """For each recipe: distances among training images, from test images to them, and the cost so far."""
-    pooled, n_jobs = method.join == "pool", job.training.n_jobs
-    summed: Recipe = ()
-    for recipe in recipes:
-        if pooled or not summed or len(recipe) <= len(summed) or recipe[: len(summed)] != summed:
-            summed, spent = (), 0.0
-            train, test = np.zeros((len(job.train),) * 2), np.zeros((len(job.test), len(job.train)))
-        with stopwatch() as seconds, stage("kernel"):
-            new = words.counts(recipe[len(summed) :], pooled)
-            known = [counts[job.train] for counts in new]
-            train += method.distance(known, None, n_jobs)
-            test += method.distance((counts[job.test] for counts in new), known, n_jobs)
-        summed, spent = recipe, spent + seconds["kernel"]
-        yield recipe, train, test, {**words.seconds(recipe, pooled), "kernel": spent}
+def _solve_point(job: Job, words: WordCounts, point: _Point) -> dict[str, _Row]:
+    method, distances = next(iter(point.methods.values())), None
+    try:
+        distances = _distances(job, words, point, method)
+    finally:  # even after an error, the next point must not be left waiting
+        point.after.put(distances)
+    *parts, seconds = distances
+    spent = {**words.seconds(point.recipe, method.join == "pool"), "kernel": seconds}
+    return {  # a method's kernel may work in place
+        name: _classify(job, each, spent, *(each.kernel(part.copy(), len(point.recipe)) for part in parts))
+        for name, each in point.methods.items()
+    }
 
 
-def _classify(
-    job: Job, method: BagOfWords, spent: Seconds, train: np.ndarray, test: np.ndarray
-) -> tuple[np.ndarray, float, Seconds]:
-    training = job.training
-    with stopwatch() as seconds, stage("svm"):
-        C = method.choose_C(train, training)
-        predicted = svm.train(train, training.y, C).scores(test).argmax(axis=1)
-    return predicted, svm.held_out_accuracy(train, training.y, C, training.folds, training.n_jobs), spent | seconds
+def _distances(job: Job, words: WordCounts, point: _Point, method: BagOfWords) -> tuple[np.ndarray, np.ndarray, float]:
+    """Distances among training images, from test images to them, and their cost so far."""
+    start, n_jobs = _clock(job), job.training.n_jobs
+    new = words.counts(point.recipe[point.n_summed :], method.join == "pool")
+    known = [counts[job.train] for counts in new]
+    train = method.distance(known, None, n_jobs)
+    test = method.distance((counts[job.test] for counts in new), known, n_jobs)
+    train_before, test_before, seconds = point.before.get() if point.n_summed else (0, 0, 0.0)
+    train += train_before
+    test += test_before
+    return train, test, seconds + _clock(job) - start
+
+
+def _classify(job: Job, method: BagOfWords, spent: Seconds, train: np.ndarray, test: np.ndarray) -> _Row:
+    start, training = _clock(job), job.training
+    C = method.choose_C(train, training)
+    predicted = svm.train(train, training.y, C).scores(test).argmax(axis=1)
+    seconds = spent | {"svm": _clock(job) - start}
+    return predicted, svm.held_out_accuracy(train, training.y, C, training.folds, training.n_jobs), seconds
+
+
+def _clock(job: Job) -> float:
+    """Core-seconds of this point's work alone. If it has one thread, other points may be running beside it."""
+    return time.thread_time() if job.training.n_jobs == 1 else time.process_time()

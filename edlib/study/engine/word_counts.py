@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from edlib._fast.nearest import Points
+from edlib._fast.nearest import Found, Points
 from edlib.dictionaries.byte_scale import ByteScale, checked_bags
 from edlib.dictionaries.histograms import Bags, Pool, pack_sparse, unpack_sparse
 from edlib.dictionaries.kmeans import Solver, shuffled
 from edlib.methods.bag_of_words import Dictionary
+from edlib.stored import Arrays
 from edlib.study.engine.cache import Cache
 from edlib.study.engine.fingerprint import key, source_fingerprint
 from edlib.study.engine.job import Job, Progress
 from edlib.threads import in_threads
 from edlib.timing import Seconds
 
-Found = tuple[np.ndarray, np.ndarray]  # each descriptor's nearest word, and its distance
 Recipe = tuple[Dictionary, ...]  # the dictionaries of a method at one point K
 
 
@@ -59,7 +59,9 @@ class WordCounts:
                 pooling += time.thread_time() - start
                 if (recipe := nest[-1][:size]) in nest:
                     self.pooled[recipe] = Pooled(counts := pool.histograms(), pooling)
-                    self.cache.put(key(self._key, recipe), {**pack_sparse(counts), "seconds": pooling})
+                    self.cache.put(
+                        key(self._key, recipe), {**pack_sparse(counts), **_narrow(counts), "seconds": pooling}
+                    )
         for _ in self._search([each for each in dictionaries if each not in self.applied], dictionaries, progress):
             pass
 
@@ -114,6 +116,12 @@ class WordCounts:
         ):
             progress(dictionary.k / total)
             yield dictionary, found
+
+
+def _narrow(counts: sparse.csr_array) -> Arrays:
+    """The two long arrays of `pack_sparse` in the smallest types that hold them, which the cache compresses sooner."""
+    arrays = {"counts": counts.data, "bins": counts.indices}
+    return {name: array.astype(np.min_scalar_type(array.max(initial=0))) for name, array in arrays.items()}
 
 
 def _nests(recipes: list[Recipe]) -> list[list[Recipe]]:
