@@ -9,23 +9,32 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
+from edlib import ed_plus
 from edlib.assessment import Assessment
 from edlib.errors import InputError
 from edlib.fitting import Fitting
 from edlib.methods.base import Method
+from edlib.methods.ed_plus import EDPlus
 from edlib.methods.registry import Options, as_method
 from edlib.model_file import read_model, stored_name, write_model
 from edlib.preprocess.channels import as_sequence
 from edlib.preprocess.preprocessor import Preprocessor
 from edlib.preprocess.settings import image_name
+from edlib.resize import resize
 from edlib.trained import refuse_if_most
 from edlib.training import as_seed
 
 Images = Sequence[ArrayLike] | np.ndarray
 _DEFAULT = Options()
+
+
+def _is_ed_plus(classifier: "EnrichedDictionaryClassifier") -> bool:
+    method = classifier.trained_.method if hasattr(classifier, "trained_") else classifier.method
+    return isinstance(method, EDPlus) or method == "ed-plus"
 
 
 class EnrichedDictionaryClassifier(ClassifierMixin, BaseEstimator):
@@ -144,7 +153,7 @@ inner_folds, atoms, sparsity, scspm_samples, scspm_C
         return self.classes_[best]
 
     def class_scores(self, images: Images) -> np.ndarray:
-        """Each class's score. The highest wins.
+        """Each class's score, as in the `score_` columns of `edlib predict`. ED+'s are probabilities.
 
         Returns
         -------
@@ -153,7 +162,7 @@ inner_folds, atoms, sparsity, scspm_samples, scspm_C
         return self._assess(images).scores
 
     def decision_function(self, images: Images) -> np.ndarray:
-        """`class_scores` as scikit-learn expects them.
+        """Values of which the highest is the predicted class.
 
         Returns
         -------
@@ -161,7 +170,55 @@ inner_folds, atoms, sparsity, scspm_samples, scspm_C
             For two classes, (n_images,) and positive for ``classes_[1]``.
         """
         scores = self._assess(images).scores
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        values = self.trained_.method.decisions(self.model_, scores)
+        return values[:, 1] - values[:, 0] if len(self.classes_) == 2 else values
+
+    @available_if(_is_ed_plus)
+    def predict_proba(self, images: Images) -> np.ndarray:
+        """ED+'s calibrated probability of each class.
+
+        `predict` favours a rare class, so it may name one that is not the most probable.
+
+        Returns
+        -------
+        ndarray of shape (n_images, n_classes)
+        """
+        return self._assess(images).scores
+
+    @available_if(_is_ed_plus)
+    def unfamiliar(self, images: Images) -> np.ndarray:
+        """Whether each image is, to ED+, unlike anything in training.
+
+        Returns
+        -------
+        ndarray of bool, of shape (n_images,)
+        """
+        return self._assess(images, refusing=False).unfamiliar
+
+    @available_if(_is_ed_plus)
+    def embed(self, images: Images) -> np.ndarray:
+        """ED+'s short vector for each image. Cells that it finds alike have vectors that are close.
+
+        Returns
+        -------
+        ndarray of shape (n_images, a few hundred at most)
+        """
+        return self._assess(images, vectors=True).vectors
+
+    @available_if(_is_ed_plus)
+    def explain(self, image: ArrayLike) -> np.ndarray:
+        """ED+'s evidence map: how much each region of one image speaks for the class that it predicts.
+
+        Returns
+        -------
+        ndarray of shape (height, width)
+            The fall in that class's log odds when the region is painted out.
+        """
+        check_is_fitted(self)
+        evidence = ed_plus.evidence_map(
+            self.model_, self.trained_.settings.apply(image, "the image"), n_jobs=self.n_jobs
+        )
+        return resize(evidence, *np.shape(image)[:2], shrinking=False)
 
     @property
     def classes_(self) -> np.ndarray:

@@ -41,7 +41,7 @@ class _Header(Checked):
 def stored_name(method: Method) -> str:
     """What a model file calls the method. A user's own code cannot go into one."""
     for name, known in _STORABLE.items():
-        if type(method) is type(known) and vars(method).keys() - {"title", "colour"} == vars(known).keys():
+        if type(method) is type(known) and not method.has_own_descriptor:
             return name
     raise InputError(
         f"a model file holds no code, so it can hold only edlib's own methods and descriptors: {', '.join(METHODS)}"

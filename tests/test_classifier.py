@@ -98,3 +98,13 @@ def test_another_bit_depth_or_channel_is_not_labelled(textures, tmp_path, traine
     cv2.imwrite(str(tmp_path / "new.png"), unlike[0][..., ::-1] if unlike[0].ndim == 3 else unlike[0])
     refused = command("predict", tmp_path / "model", tmp_path / "new.png", "--out", tmp_path / "out.csv")
     assert "new.png" in refused.output and cause in refused.output and not (tmp_path / "out.csv").exists()
+
+
+def test_what_only_ed_plus_can_tell(textures):
+    names = "predict_proba", "unfamiliar", "embed", "explain"
+    model, new = small("ed-plus", scale=0.8).fit(textures.images[6:], textures.labels[6:]), textures.images[:6]
+    assert all(hasattr(model, name) for name in names) and not any(hasattr(small(), name) for name in names)
+    assert not hasattr(edlib.load_model(STORED / "ed-plus.format-1.model"), "predict_proba")
+    np.testing.assert_allclose(model.predict_proba(new).sum(axis=1), 1)
+    assert model.unfamiliar([textures.images[7], 0 * new[0]]).tolist() == [False, True]
+    assert len(model.embed(new)) == 6 and model.explain(new[0]).shape == new[0].shape

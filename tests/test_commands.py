@@ -16,6 +16,7 @@ from commands import command, read_rows, succeed
 
 import edlib
 from edlib.data import make_splits
+from edlib.ed_plus import appearance
 
 STORED = Path(__file__).parent / "stored"
 QUICK = "--set", "method=kmeans++", "--set", "k_max=8"
@@ -173,3 +174,44 @@ def test_predict_does_not_wait_for_libraries_that_it_does_not_use(texture_folder
     assert not {"sklearn", "pandas", "matplotlib"} & set(
         subprocess.check_output([sys.executable, "-c", program], text=True).split()
     )
+
+
+def test_training_again_describes_only_the_new_images(texture_folder, tmp_path, monkeypatch):
+    described, describe = [], appearance._descriptors
+    monkeypatch.setattr(
+        appearance, "_descriptors", lambda image, colour: described.append(image.size) or describe(image, colour)
+    )
+    succeed("fit", texture_folder, "--model", tmp_path / "first")
+    for_each = sum(size > 1 for size in described) / 48  # an image, and its varied copies
+    described.clear()
+    succeed("fit", texture_folder, "--model", tmp_path / "again")
+    assert not described and (tmp_path / "first").read_bytes() == (tmp_path / "again").read_bytes()
+    cv2.imwrite(str(tmp_path / "new.png"), cv2.imread(str(texture_folder / "fine/0.png"), 0)[::-1])
+    (tmp_path / "more.csv").write_text("path,label\nnew.png,fine\ncells/fine/3.png,wide")
+    succeed("fit", texture_folder, tmp_path / "more.csv", "--model", tmp_path / "third")
+    assert len(described) == for_each >= 1
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda image: 0 * image + 90, "nearly blank"),
+        (np.invert, "inverted"),
+        (lambda image: cv2.resize(image, None, fx=2.85, fy=2.85), "--scale 0.35"),
+    ],
+)
+def test_an_unfamiliar_batch_is_named_once_with_its_cause(simulated_model, tmp_path, change, cause):
+    model, new = simulated_model
+    for index, image in enumerate(new):
+        cv2.imwrite(str(tmp_path / f"{index}.png"), change(image))
+    said = succeed("predict", model, tmp_path, "--out", tmp_path / "p.csv")
+    assert said.count("unlike the training images") == 1 and cause in said
+    rows = read_rows(tmp_path / "p.csv")
+    assert sum(not row["label"] for row in rows) > 15 and all(row["best_guess"] for row in rows)
+
+
+@pytest.fixture(scope="module")
+def simulated_model(tmp_path_factory):
+    data, path = edlib.load_dataset("hep2-sim"), tmp_path_factory.mktemp("model") / "model"
+    edlib.save_model(edlib.EnrichedDictionaryClassifier(random_state=0).fit(data.images[::4], data.labels[::4]), path)
+    return path, data.images[1::48]

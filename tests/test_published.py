@@ -59,8 +59,9 @@ def test_the_results_are_whole_and_of_the_published_parameters():
     }
 
 
-def test_todays_code_gives_the_committed_results():
-    assert compare_repeat(REPORTS, "hep2-sim", 0, ["kmeans", "ed-m"], None)[1] == []
+def test_todays_code_gives_the_committed_results_or_says_that_it_cannot():
+    summary, differences = compare_repeat(REPORTS, "hep2-sim", 0, ["kmeans", "ed-m", "ed-plus"], None)
+    assert differences == [] and "68 of 68 rows agree" in summary and "ed-plus was not compared" in summary
 
 
 @pytest.mark.real_data

@@ -105,13 +105,13 @@ def test_verify_passes_and_catches_a_changed_row(report, tmp_path):
 
 
 def test_a_failed_notebook_names_the_cause_and_leaves_the_last_report(report, texture_folder, tmp_path, monkeypatch):
-    (tmp_path / "notebooks").mkdir()
+    shutil.copytree(bundled("notebooks"), tmp_path / "notebooks")
     broken = nbformat.read(bundled("notebooks") / "2-dataset.ipynb", 4)
     broken.cells[1].source, broken.metadata.kernelspec.name = "1 / 0", "no-such-kernel"
     nbformat.write(broken, tmp_path / "notebooks" / "2-dataset.ipynb")
     monkeypatch.setattr("edlib.study.report.execute.bundled", lambda name: tmp_path / name)
     before = contents(report)
-    failed = command("run", "demo", "--dataset", texture_folder, "--out", report, *TINY)
+    failed = command("run", "demo", "--dataset", texture_folder, "--out", report, *TINY, "--set", "methods=kmeans")
     assert failed.exit_code == 1 and "2-dataset failed" in failed.output and "ZeroDivisionError" in failed.output
     assert contents(report) == before
 
@@ -139,8 +139,7 @@ def test_plain_papermill_runs_at_the_same_time_share_the_cache(texture_folder, t
     assert [run.returncode for run in runs] == [0, 0, 1], errors
     assert "did you mean methods" in errors[2]
     said = [
-        [s for s in (tmp_path / name).read_text().splitlines() if "ED-M reaches" in s]
-        for name in ("a.ipynb", "b.ipynb")
+        [s for s in (tmp_path / name).read_text().splitlines() if " reaches **" in s] for name in ("a.ipynb", "b.ipynb")
     ]
     assert said[0] == said[1] != []
 

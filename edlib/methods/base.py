@@ -85,6 +85,10 @@ class Method(ABC):
         """Whether the method is a curve in Fig. 1, and not a level line."""
         return "k_max" in self.Parameters.model_fields and "k_max" not in self._own
 
+    @property
+    def has_own_descriptor(self) -> bool:
+        return self._descriptor is not None
+
     def parameter_names(self) -> list[str]:
         """The keys of a study that can change its results."""
         return [*self.Parameters.model_fields, *["k_points"] * self.has_k]
@@ -136,6 +140,10 @@ class Method(ABC):
                 f"{type(self).__name__}.scores must return (images, classes) without NaN, got {scores.shape}"
             )
         return Assessment.of_scores(scores)
+
+    def decisions(self, model: Any, scores: np.ndarray) -> np.ndarray:
+        """The values of which the highest is the predicted class, where those are not the scores themselves."""
+        return scores
 
     def fit_and_validate(self, described: Sequence[Any], training: Training, folds: Folds) -> tuple[Any, Assessment]:
         """The model of all the images, and each image as assessed by a model of the folds that leave it out."""

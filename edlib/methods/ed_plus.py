@@ -34,6 +34,8 @@ class EDPlus(Method):
         " and training parts of the study's datasets were used in developing it."
     )
 
+    version, gives_probabilities = 2, True
+
     def __init__(self, ks: Sequence[int] = KS, **parameters: Any) -> None:
         super().__init__(**parameters)
         if not len(ks) or not all(isinstance(k, Integral) and k > 0 for k in ks):
@@ -58,6 +60,9 @@ class EDPlus(Method):
 
     def assess(self, model: Model, described: Sequence[np.ndarray], n_jobs: int | None) -> Assessment:
         return model.assess(described, n_jobs)
+
+    def decisions(self, model: Model, scores: np.ndarray) -> np.ndarray:
+        return np.log(np.maximum(scores * model.head.favour, np.finfo(float).tiny))
 
     def restore(self, stored: Stored) -> Model:
         return Model.from_arrays(stored)

@@ -53,12 +53,12 @@ class Cache:
                 return entry
         return None
 
-    def put(self, name: str | None, arrays: dict[str, Any]) -> None:
+    def put(self, name: str | None, arrays: dict[str, Any], *, compress: bool = True) -> None:
         if self.folder is not None and name:
             np.savez(buffer := io.BytesIO(), **arrays)
             try:
                 with replacing(self._path(name)) as temporary:
-                    self._until_trim -= temporary.write_bytes(zlib.compress(buffer.getbuffer(), 1))
+                    self._until_trim -= temporary.write_bytes(zlib.compress(buffer.getbuffer(), int(compress)))
             except OSError as error:
                 raise InputError(
                     f"the cache in {self.folder} cannot be written: {error.strerror}. Make room there, or set"

@@ -11,6 +11,7 @@ import numpy as np
 from IPython.display import display
 from PIL import Image
 
+from edlib.preprocess.channels import to_grey
 from edlib.preprocess.settings import Settings
 from edlib.resize import resize
 
@@ -41,6 +42,11 @@ def picture(image: np.ndarray, settings: Settings, side: int = SIDE) -> np.ndarr
     tiles = [(stains[..., [c]] * (_tint(c) / _tint(c).max())).astype(np.uint8) for c in range(n)]
     tiles += [np.full_like(tiles[0], 255)] * (-n % columns)
     return np.vstack([np.hstack(tiles[first : first + columns]) for first in range(0, len(tiles), columns)])
+
+
+def grey_picture(image: np.ndarray, colours: np.ndarray, opacity: float) -> np.ndarray:
+    """A preprocessed cell in grey, fitted to a square, under a wash of RGB `colours`."""
+    return _fitted(((1 - opacity) * to_grey(image)[..., None] + opacity * colours).astype(np.uint8), SIDE)
 
 
 def channel_key(settings: Settings) -> str:

@@ -91,7 +91,8 @@ def _with_palette(image: Image.Image) -> Image.Image:
     counts, values = (np.array(column) for column in zip(*colours, strict=True))
     # Start from the commonest colour, and keep adding the one that is furthest off, counting how common it is. So the
     # white ground and each method's colour stay exact.
-    chosen, nearest, error = [], np.zeros(len(values), np.uint8), np.full(len(values), 256)
+    chosen: list[int] = []
+    nearest, error = np.zeros(len(values), np.uint8), np.full(len(values), 256)
     while len(chosen) < 256 and error.any():
         chosen.append(int((error * counts**0.25).argmax()))
         gap = np.abs(values - values[chosen[-1]]).max(axis=1)

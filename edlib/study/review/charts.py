@@ -47,9 +47,9 @@ def scatter(places: np.ndarray, names: np.ndarray) -> Figure:
     return figure
 
 
-def curve(x: Sequence[float], y: Sequence[float], label: str, *, marker: str = "") -> Figure:
+def curve(x: np.ndarray, y: np.ndarray, label: str, *, marker: str = "") -> Figure:
     figure, ax = canvas(5.6, 3)
-    ax.plot(x, 100 * np.asarray(y), color="#0072B2", marker=marker)
+    ax.plot(x, 100 * y, color="#0072B2", marker=marker)
     ax.set(xlabel=label, ylabel="accuracy (%)")
     return figure
 

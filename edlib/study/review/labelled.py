@@ -11,6 +11,7 @@ import numpy as np
 
 from edlib.assessment import Assessment
 from edlib.data import Cells, Source, source_columns
+from edlib.study.review.cause import likely_cause
 from edlib.trained import Trained, refuse_if_most
 from edlib.training import encode_labels
 
@@ -32,7 +33,7 @@ class Labelled:
         if 2 * found.unfamiliar.sum() > len(cells):
             remarks.append(
                 f"Most of these images ({found.unfamiliar.sum():,} of {len(cells):,}) are unlike the training images,"
-                f" and got no label. {likely_cause(trained, cells, np.flatnonzero(found.unfamiliar))}"
+                f" and got no label. {likely_cause(trained, cells.take(np.flatnonzero(found.unfamiliar)), n_jobs)}"
             )
         return cls(trained, cells, found, remarks)
 
@@ -88,7 +89,3 @@ class Labelled:
                 for name, row in zip(classes, counts.tolist(), strict=False)
             },
         }
-
-
-def likely_cause(trained: Trained, cells: Cells, unfamiliar: np.ndarray) -> str:
-    return "Check their magnification, stain and exposure."

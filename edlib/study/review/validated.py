@@ -23,6 +23,8 @@ from edlib.errors import InputError
 from edlib.fitting import Fitting
 from edlib.methods.registry import Options, as_method
 from edlib.model_file import stored_name
+from edlib.study.engine.cache import Cache
+from edlib.study.engine.remembered import remembering
 from edlib.study.params import Params
 from edlib.study.protocol import split_kind
 from edlib.trained import Trained, refuse_if_most
@@ -73,6 +75,7 @@ class Validated:
             groups=units,
             seed=params.seed,
             n_jobs=n_jobs,
+            remember=remembering(Cache.default(), len(data)),
         )
         for line in fitting.images.settings.summary():
             tell(line)
