@@ -108,7 +108,7 @@ def unmirror(patches: np.ndarray) -> None:
 
 @compiled
 def to_bytes(values: np.ndarray, gain: float, floor: float = 0.0) -> np.ndarray:
-    """128 + gain × values, from (d, points) to (points, d) uint8. With a `floor`, over each point's length + floor."""
+    """128 + gain × values, (d, points), as uint8. With a `floor`, over each point's length + floor."""
     d, n = values.shape
     factor, result = np.zeros(n, np.float32), np.empty((d, n), np.uint8)
     for j in range(d):
@@ -121,7 +121,33 @@ def to_bytes(values: np.ndarray, gain: float, floor: float = 0.0) -> np.ndarray:
             result[j, i] = np.int32(
                 min(max(np.float32(128.5) + factor[i] * values[j, i], np.float32(0)), np.float32(255))
             )
-    return result.T.copy()
+    return result
+
+
+@compiled
+def standardised(values: np.ndarray, first: int, floor: float) -> np.ndarray:
+    """Each row less its mean, over its spread + `floor`, both judged on its `first` values."""
+    result = np.empty_like(values)
+    for j, row in enumerate(values):
+        mean, factor = np.float32(row[:first].mean()), np.float32(1 / (row[:first].std() + floor))
+        for i in range(len(row)):
+            result[j, i] = (row[i] - mean) * factor
+    return result
+
+
+@compiled
+def means_and_spreads(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """(2, runs, d) of the (d, points) bytes, less 128, in each run from one of `starts` to the next."""
+    result = np.zeros((2, len(starts) - 1, len(points)), np.float32)
+    for run in range(len(starts) - 1):
+        count = max(starts[run + 1] - starts[run], 1)
+        for j in range(len(points)):
+            values, total, squares = points[j, starts[run] : starts[run + 1]], 0, 0
+            for i in range(len(values)):
+                value = np.int64(values[i]) - 128
+                total, squares = total + value, squares + value * value
+            result[0, run, j], result[1, run, j] = total / count, math.sqrt(squares * count - total**2) / count
+    return result
 
 
 @compiled
@@ -130,14 +156,15 @@ def level_shapes(view: np.ndarray, levels: np.ndarray) -> np.ndarray:
     result = np.zeros((len(levels), 5), np.float32)
     for index, level in enumerate(levels):
         area = sx = sy = xx = yy = xy = edges = corners = 0
+        above = (view > np.float32(level)).view(np.uint8)
         for y in range(1, view.shape[0]):
+            row, last, count, total = above[y], above[y - 1], 0, 0
             for x in range(1, view.shape[1]):
-                on = np.int64(view[y, x] > level)
-                square = on + (view[y - 1, x] > level) + (view[y, x - 1] > level) + (view[y - 1, x - 1] > level)
-                area, sx, sy = area + on, sx + on * x, sy + on * y
-                xx, yy, xy = xx + on * x * x, yy + on * y * y, xy + on * x * y
+                on, square = np.int64(row[x]), np.int64(row[x] + row[x - 1] + last[x] + last[x - 1])
+                count, total, xx = count + on, total + on * x, xx + on * x * x
                 edges += (square > 0) & (square < 4)
                 corners += np.int64(square == 1) - np.int64(square == 3)
+            area, sx, sy, yy, xy = area + count, sx + total, sy + count * y, yy + count * y * y, xy + total * y
         if area:
             a, b, c = xx / area - (sx / area) ** 2, yy / area - (sy / area) ** 2, xy / area - sx * sy / area**2
             mean, gap = (a + b) / 2 + 0.3, math.sqrt((a - b) ** 2 / 4 + c**2)

@@ -14,9 +14,9 @@ def root_frequencies(
 ) -> np.ndarray:
     """(zones + 1, words): for each zone and then all, the roots of the shares of the words. An empty zone is 0.
 
-    `words` holds dictionaries of the sizes `ks`, one after another. Each adds as much to a row's length, which is 1.
+    `points` is (d, n). `words` holds dictionaries of the sizes `ks`, one after another. Each adds as much to a row.
     """
-    tiles, terms = _tile(points)
+    tiles, terms = _tile(points.T)
     result, first = np.zeros((n_zones + 1, len(words)), np.float32), 0
     for k in ks:
         nearest, _ = search(tiles, terms, words[first : first + k])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edlib._fast.cell import compass, directions, jets, level_shapes, spread_points, to_bytes, unmirror
+from edlib._fast.cell import compass, directions, jets, level_shapes, means_and_spreads, spread_points, standardised, to_bytes, unmirror
 from edlib.ed_plus.zones import ZONES, blur, find_zones, fitted_to, grey_of, log_intensity, scaled
 
 KINDS = {
@@ -25,23 +25,25 @@ KINDS = {
     "layout": "a thumbnail and its edges' directions: the only kind that knows which way is up",
 }
 MIXED_UNITS = ("size", "shape", "summary")  # their numbers must each be brought to one scale
-_POINTS_PER_ZONE = 200  # so that a small nucleus counts as much as a wide background
+_POINTS_PER_ZONE = 160  # so that a small nucleus counts as much as a wide background
 _LARGEST_SIDE = 176  # a larger image is shrunk to this, which bounds the cost
 _SCALES = (0.7, 1.4, 2.8)
 _MID_GREY = 4.3  # as a log intensity
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0.5, 0.5, -1]], np.float32)  # light, red−green, yellow−blue
 _VIEW, _VIEW_RADIUS = 64, 10  # the blob is redrawn with this radius, in the middle of a square of this side
 _THUMBNAIL = 32
-_RINGS = np.outer(np.arange(0.05, 1, 0.1), np.exp(2j * np.pi * np.arange(32) / 32)).astype(np.complex64)
-_HARMONICS = 8
+_TURN = np.exp(2j * np.pi * np.arange(32) / 32)
+_RINGS = np.outer(np.arange(0.05, 1, 0.1), _TURN).astype(np.complex64)
+_WAVES = (_TURN[:, None] ** np.arange(8) / len(_TURN)).astype(np.complex64).view(np.float32)  # the first harmonics
 _REACH = np.hypot(*np.mgrid[-2:2:40j, -2:2:40j]).astype(np.float32)  # the view's middle, in blob radii from its centre
+_CORE, _SURROUND, _BOTH, _FADE = _REACH < 0.9, _REACH > 1.2, _REACH < 1.8, np.clip(8 - 4 * _REACH, 0, 1)
 _THRESHOLDS = np.array([0.2, 0.35, 0.5, 0.65, 0.8])
 
 
 class Description(NamedTuple):
     """One image's descriptors, side by side in the order of `parts`."""
 
-    points: np.ndarray  # (points, d) uint8
+    points: np.ndarray  # (d, points) uint8
     zones: np.ndarray  # each point's index in ZONES
     measures: np.ndarray  # (d,) float32
 
@@ -51,18 +53,18 @@ class Part(NamedTuple):
 
     kind: str
     local: bool  # in `points`, and not `measures`
-    columns: slice
+    span: slice
 
 
 def describe(image: np.ndarray, true_colour: bool) -> Description:
     """Describe a uint8 image, (h, w) or (h, w, c).
 
     >>> describe(np.zeros((4, 5), np.uint8), False).points.shape
-    (20, 51)
+    (51, 20)
     """
     local, zones, whole = _descriptors(image, true_colour)
     measures = np.concatenate([values.ravel() for _, values in whole], dtype=np.float32)
-    return Description(np.hstack([values for _, values in local]), zones.astype(np.uint8), measures)
+    return Description(np.concatenate([values for _, values in local]), zones.astype(np.uint8), measures)
 
 
 @cache
@@ -87,17 +89,18 @@ def _descriptors(image: np.ndarray, true_colour: bool) -> tuple[Named, np.ndarra
     grey = grey_of(image, true_colour)
     blob, zone_map = find_zones(grey)
     zones, rows, columns = spread_points(zone_map, len(ZONES), _POINTS_PER_ZONE)
-    cell = slice(max(1, np.searchsorted(zones, len(ZONES) - 1)))  # the far zone depends on how wide the crop is
+    starts = np.searchsorted(zones, np.arange(len(ZONES)))
+    cell = max(1, starts[-1])  # points before the far zone, which depends on how wide the crop is
 
     local = _colours(image, rows * grey.shape[1] + columns, cell, true_colour)
     for plane in [grey] if image.ndim == 2 or true_colour else [grey, *cv2.split(image)]:
         local += _textures(plane, rows, columns)
-    summary = _summary(np.hstack([values for _, values in local]), zones)
+    summary = means_and_spreads(np.concatenate([values for _, values in local]), starts) / 16
 
-    shades = grey[rows[cell], columns[cell]]
-    standard = (grey - np.float32(shades.mean())) / np.float32(shades.std() + 1)
+    mean, spread = cv2.meanStdDev(grey[rows[:cell], columns[:cell]])
+    standard = (grey - np.float32(mean.item())) * np.float32(1 / (spread.item() + 1))
     fine, coarse = blur(standard, _SCALES[0]), blur(standard, _SCALES[1])
-    moments = cv2.moments(blob.view(np.uint8), binaryImage=True)
+    moments = cv2.moments(blob.view(np.uint8))
     zoom = _VIEW_RADIUS / max(math.sqrt(moments["m00"] / math.pi), 2)
     left, top = ((_VIEW - 1) / 2 - zoom * moments[name] / moments["m00"] for name in ("m10", "m01"))
     placing = np.array([[zoom, 0, left], [0, zoom, top]])
@@ -109,12 +112,13 @@ def _descriptors(image: np.ndarray, true_colour: bool) -> tuple[Named, np.ndarra
     ]
 
     thumbnail = fitted_to(coarse if grey.size > (2 * _THUMBNAIL) ** 2 else standard, _THUMBNAIL, _THUMBNAIL)
-    thumbnail = (thumbnail - thumbnail.mean()) / (thumbnail.std() + 0.05)
+    thumbnail = standardised(thumbnail.reshape(1, -1), thumbnail.size, 0.05).reshape(thumbnail.shape)
     slope = np.sqrt(cv2.Sobel(smooth, -1, 1, 0) ** 2 + cv2.Sobel(smooth, -1, 0, 1) ** 2)
     whole = [
         *_sizes(moments, grey.size, height, width),
         ("shape", _shapes(view)),
         ("summary", summary),
+        ("summary", cv2.meanStdDev(coarse)[1] / (cv2.meanStdDev(standard)[1] + 0.01)),  # low for a blank or noise
         ("rings", _rings(smooth, 1.7 * _VIEW_RADIUS)),
         ("rings", _rings(slope, 1.7 * _VIEW_RADIUS)),
         ("rings", _rings(thumbnail, 0.4 * _THUMBNAIL)),
@@ -124,11 +128,11 @@ def _descriptors(image: np.ndarray, true_colour: bool) -> tuple[Named, np.ndarra
     return local, zones, whole
 
 
-def _colours(image: np.ndarray, pixels: np.ndarray, cell: slice, true_colour: bool) -> Named:
+def _colours(image: np.ndarray, pixels: np.ndarray, cell: int, true_colour: bool) -> Named:
     """Here and below, the gains spread the usual values over a byte."""
     values = blur(image, 0.8).reshape(image.shape[0] * image.shape[1], -1).take(pixels, axis=0)
     values = log_intensity(np.ascontiguousarray(values.T)) - np.float32(_MID_GREY)
-    relative = (values - values[:, cell].mean(axis=1)[:, None]) / (values[:, cell].std(axis=1)[:, None] + 0.005)
+    relative = standardised(values, cell, 0.005)
     if not true_colour:
         return [("colour", to_bytes(values, 80.0, 0.0)), ("contrast", to_bytes(relative, 35.0, 0.0))]
     values, relative = _OPPONENTS @ values, _OPPONENTS @ relative
@@ -170,23 +174,16 @@ def _sizes(moments: dict[str, float], n_pixels: int, height: int, width: int) ->
 def _shapes(view: np.ndarray) -> np.ndarray:
     margin = (_VIEW - len(_REACH)) // 2
     middle = view[margin:-margin, margin:-margin]
-    if middle[_REACH < 0.9].mean() < middle[_REACH > 1.2].mean():
+    if middle[_CORE].mean() < middle[_SURROUND].mean():
         middle = -middle
-    shades = np.sort(middle[_REACH < 1.8])
+    shades = np.sort(middle[_BOTH])
     ground, peak = shades[len(shades) // 6], shades[-len(shades) // 40]
-    return level_shapes((middle - ground) / (peak - ground + 0.01) * np.clip(8 - 4 * _REACH, 0, 1), _THRESHOLDS)
-
-
-def _summary(points: np.ndarray, zones: np.ndarray) -> np.ndarray:
-    members = (zones == np.arange(len(ZONES) - 1)[:, None]).astype(np.float32)
-    values, counts = points - np.float32(128), np.maximum(members.sum(axis=1, keepdims=True), 1)
-    means = members @ values / counts  # sums of small whole numbers, so exact in any order
-    return np.array([means, np.sqrt(np.maximum(members @ values**2 / counts - means**2, 0))]) / 16
+    return level_shapes((middle - ground) / (peak - ground + 0.01) * _FADE, _THRESHOLDS)
 
 
 def _rings(square: np.ndarray, radius: float) -> np.ndarray:
     """Each ring's mean, and the strengths of its harmonics, which turning the cell leaves alone."""
     centre = (len(square) - 1) / 2
     rings = _sampled(square, centre + radius * _RINGS.real, centre + radius * _RINGS.imag)
-    waves = np.fft.rfft(rings, norm="forward")[:, :_HARMONICS]
+    waves = (rings @ _WAVES).view(np.complex64)
     return np.hstack([waves[:, :1].real / 2, np.sqrt(np.abs(waves[:, 1:]))])

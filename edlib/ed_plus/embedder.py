@@ -44,9 +44,9 @@ class Coder:
 
     @classmethod
     def learn(cls, part: Part, sample: Sequence[Description], ks: np.ndarray, width: int, seed: int) -> Self:
-        words = np.zeros((1, part.columns.stop - part.columns.start), np.uint8)
+        words = np.zeros((1, part.span.stop - part.span.start), np.uint8)
         if part.local:
-            points = shuffled([image.points[::_POINT_STRIDE, part.columns] for image in sample], seed)
+            points = shuffled([image.points[part.span, ::_POINT_STRIDE].T for image in sample], seed)
             words = np.vstack([learn_words(points, k, [seed]) for k in ks.tolist()])
         inputs = np.stack([_inputs(part, image, words, ks) for image in sample], axis=1)
         means, axes = inputs.mean(axis=1), []
@@ -64,8 +64,8 @@ class Coder:
 def _inputs(part: Part, image: Description, words: np.ndarray, ks: np.ndarray) -> np.ndarray:
     """The Euclidean distance between roots of frequencies stands in for the paper's χ², averaged over k."""
     if not part.local:
-        return image.measures[None, part.columns]
-    return root_frequencies(np.ascontiguousarray(image.points[:, part.columns]), image.zones, len(ZONES), words, ks)
+        return image.measures[None, part.span]
+    return root_frequencies(image.points[part.span], image.zones, len(ZONES), words, ks)
 
 
 @dataclass(frozen=True)
@@ -101,10 +101,14 @@ class Embedder:
         return np.hstack([block for part, coder in pairs for block in coder.encode(part, images, self.ks)])
 
     @cached_property
+    def parts(self) -> np.ndarray:
+        """The part of each block."""
+        return np.repeat(np.arange(len(self.coders)), [len(coder.axes) for coder in self.coders])
+
+    @cached_property
     def kinds(self) -> np.ndarray:
-        """Each block's kind of descriptor."""
-        names = [part.kind for part in parts(self.n_channels, self.true_colour)]
-        return np.repeat(names, [len(coder.axes) for coder in self.coders])
+        """The kind of descriptor of each part."""
+        return np.array([part.kind for part in parts(self.n_channels, self.true_colour)])
 
     @cached_property
     def blocks(self) -> np.ndarray:
@@ -123,7 +127,7 @@ class Embedder:
         stored.require(ks.min() > 0, "a dictionary is empty")
         n_words, coders = sum(ks.tolist()), []
         for i, part in enumerate(parts(stored.n_channels, true_colour)):
-            width = part.columns.stop - part.columns.start
+            width = part.span.stop - part.span.start
             shape = (len(REGIONS), n_words) if part.local else (1, width)
             words = stored.take(f"words_{i}", np.uint8, n_words if part.local else 1, width)
             means, axes = (

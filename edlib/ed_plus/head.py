@@ -12,6 +12,8 @@ import numpy as np
 from edlib._fast.vectors import product
 from edlib.assessment import Assessment
 from edlib.ed_plus.expert import Expert, Opinion
+from edlib.ed_plus.embedder import Embedder
+from edlib.ed_plus.familiarity import Familiarity
 from edlib.stored import Arrays, Stored
 
 
@@ -35,23 +37,23 @@ class Head:
     trust: np.ndarray  # the factor on each of the three `votes`
     offsets: np.ndarray  # of each class's logit
     favour: np.ndarray  # the factor on each class's probability when the best is chosen
-    limit: np.ndarray  # the hardy expert's distance beyond which an image is unfamiliar
+    familiarity: Familiarity
 
     def assess(self, vectors: np.ndarray) -> Assessment:
         plain, hardy = self.plain.opinion(vectors), self.hardy.opinion(vectors)
         shares = probabilities(votes(plain, hardy, self.home), self.trust, self.offsets)
         best = (shares * self.favour).argmax(axis=1)
-        return Assessment(shares, best, hardy.distances > self.limit, product(vectors, self.plain.projection))
+        unfamiliar = self.familiarity.strangeness(vectors) > 1
+        return Assessment(shares, best, unfamiliar, product(vectors, self.plain.projection))
 
     def to_arrays(self) -> Arrays:
-        own = {name: array for name, array in vars(self).items() if not isinstance(array, Expert)}
-        return own | self.plain.to_arrays("plain") | self.hardy.to_arrays("hardy")
+        own = {name: array for name, array in vars(self).items() if isinstance(array, np.ndarray)}
+        return own | self.plain.to_arrays("plain") | self.hardy.to_arrays("hardy") | self.familiarity.to_arrays()
 
     @classmethod
-    def from_arrays(cls, stored: Stored, n_numbers: int) -> Self:
-        shapes = {"home": [2], "trust": [3], "offsets": [stored.n_classes], "favour": [stored.n_classes], "limit": []}
+    def from_arrays(cls, stored: Stored, embedder: Embedder) -> Self:
+        shapes = {"home": [2], "trust": [3], "offsets": [stored.n_classes], "favour": [stored.n_classes]}
         own = {name: stored.take(name, np.float64, *shape) for name, shape in shapes.items()}
         stored.require(own["home"][0] < own["home"][1], "home is out of order")
-        return cls(
-            Expert.from_arrays(stored, "plain", n_numbers), Expert.from_arrays(stored, "hardy", n_numbers), **own
-        )
+        plain, hardy = (Expert.from_arrays(stored, name, len(embedder.blocks)) for name in ("plain", "hardy"))
+        return cls(plain, hardy, familiarity=Familiarity.from_arrays(stored, embedder), **own)

@@ -22,7 +22,6 @@ from edlib.training import Folds, Training
 
 _COPIES_EACH, _MOST_COPIES = 4, 6000
 _SAMPLE = 1600  # the embedder is learnt from no more images and copies than this
-_TOTAL_VARIANCE = 1.5  # of the weighted vectors at the start, which sets the kernel's width
 
 
 @dataclass(frozen=True)
@@ -73,13 +72,8 @@ class Embedded:
         rows = np.flatnonzero(np.isin(self.originals, images))
         originals = self.originals[rows]
         examples = Examples(self.table, rows, originals, y[originals], folds[originals], int(y.max()) + 1)
-        used = np.isin(self.embedder.kinds, list(kinds))
-        n_parts = sum(
-            used[first] for first in np.cumsum([0] + [len(coder.axes) for coder in self.embedder.coders[:-1]])
-        )
-        start = (used * _TOTAL_VARIANCE / n_parts).astype(np.float32)
         with threadpool_limits(1, "blas"), stage("kernel"):
-            return train_head(examples, self.embedder.blocks, start, training.seed, training.n_jobs)
+            return train_head(examples, self.embedder, kinds, training.seed, training.n_jobs)
 
     def assess(self, head: Head, images: np.ndarray) -> Assessment:
         batches = np.array_split(images, len(images) // BATCH + 1)

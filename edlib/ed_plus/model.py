@@ -39,4 +39,4 @@ class Model:
     @classmethod
     def from_arrays(cls, stored: Stored) -> Self:
         embedder = Embedder.from_arrays(stored)
-        return cls(embedder, Head.from_arrays(stored, len(embedder.blocks)))
+        return cls(embedder, Head.from_arrays(stored, embedder))

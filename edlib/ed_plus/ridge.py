@@ -15,7 +15,7 @@ _MOST_COEFFICIENTS = 600_000  # with hundreds of classes there are fewer landmar
 _WEIGHING_SAMPLE, _STEPS, _STEP_SIZE = 1000, 10, 0.3
 _CONFIDENCE = 6  # turns scores into logits while weighing
 _PULL = 2  # of each log weight towards the others: a normal prior, which matters when labels are few
-_TOLERATED = 0.01  # a direction in which copies stray by more than this share of all the variance is shrunk
+_TOLERATED = 0.02  # a direction in which copies stray by more than this share of all the variance is shrunk
 _JITTER = 1e-4  # lets landmarks coincide
 _CHUNK = 2048
 
@@ -114,15 +114,20 @@ def _projection(sample: Examples, scales: np.ndarray, seed: int) -> np.ndarray:
 
 
 def block_weights(sample: Examples, blocks: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """Each block's factor on squared distances, after a few steps from `start` down a held-out loss."""
+    """Each block's factor on squared distances, after a few steps from `start` down a held-out loss.
+
+    Their sum stays the same. Left free, it narrows the kernel on noisy labels, just to make the scores timid.
+    """
     vectors, targets, change = sample.table[sample.rows], sample.targets(), np.zeros(len(start), np.float32)
     held_out = [np.flatnonzero(sample.folds == fold) for fold in np.unique(sample.folds) if fold >= 0]
     steepest = _PULL * _STEP_SIZE  # any less, and the pull alone would overshoot
     for _ in range(_STEPS if held_out else 0):
         by_number = loss_gradient(vectors * np.sqrt(start * np.exp(change))[blocks], targets, held_out)
         slope = np.bincount(blocks, by_number) + _PULL * (change - change.mean())
+        slope -= start * np.exp(change) * slope.sum() / start.sum()  # what rescaling would undo
         steepest = max(steepest, np.sqrt(np.mean(slope[start > 0] ** 2)))
         change -= _STEP_SIZE * slope / steepest
+        change -= np.log(start @ np.exp(change) / start.sum())
     return start * np.exp(change)
 
 

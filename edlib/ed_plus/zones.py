@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from operator import itemgetter
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from edlib._fast.cell import merit
 ZONES = ("inside", "edge", "near", "far")
 _BORDERS = (-0.2, 0.1, 0.7)  # between the zones: distance from the outline, in radii of the blob
 _SIDE = 80  # blobs are sought at this size, so the search suits any magnification and costs the same
-_LEVELS = 12
+_LEVELS, _NUDGE = range(26, 255, 34), 12  # thresholds out of 255, and how far each way the best is then moved
 _SHORTEST_OUTLINE = 12
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
@@ -69,19 +70,20 @@ def _main_blob(small: np.ndarray) -> np.ndarray:
     # The root favours an outline that is sharp all the way round. The image's border is no edge.
     sharpness = np.sqrt(np.sqrt(cv2.Sobel(smooth, -1, 1, 0) ** 2 + cv2.Sobel(smooth, -1, 0, 1) ** 2))
     sharpness[0] = sharpness[-1] = sharpness[:, 0] = sharpness[:, -1] = 0
-    best = max(_outlines(smooth), key=lambda outline: merit(outline, sharpness), default=None)
-    return np.ones_like(small) if best is None else cv2.drawContours(np.zeros_like(small), [best], 0, 1, cv2.FILLED)
-
-
-def _outlines(image: np.ndarray) -> Iterator[np.ndarray]:
-    low, high = float(image.min()), float(image.max())
+    low, high = float(smooth.min()), float(smooth.max())
     if high - low < 1e-3:  # flat, but for rounding
-        return
-    levels = ((image - low) * (255 / (high - low))).astype(np.uint8)
-    # Closing before a threshold opens the dark blobs of every level at once, and the reverse for bright ones.
-    dark, bright = (cv2.morphologyEx(levels, way, _DISC) for way in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN))
-    for step in range(1, _LEVELS + 1):
-        level = 255 * step // (_LEVELS + 1)
-        for blobs in (dark < level, bright > level):
-            outlines, _ = cv2.findContours(blobs.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-            yield from (outline for outline in outlines if len(outline) >= _SHORTEST_OUTLINE)
+        return np.ones_like(small)
+    levels = ((smooth - low) * (255 / (high - low))).astype(np.uint8)
+    # Opening before a threshold tidies the blobs of every level at once.
+    sides = [cv2.morphologyEx(side, cv2.MORPH_OPEN, _DISC) for side in (~levels, levels)]
+
+    def outlines(side: int, level: int) -> Iterator[tuple[float, int, int, np.ndarray]]:
+        found, _ = cv2.findContours((sides[side] > level).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+        return ((merit(outline, sharpness), side, level, outline) for outline in found if len(outline) >= _SHORTEST_OUTLINE)
+
+    rough = [found for side in (0, 1) for level in _LEVELS for found in outlines(side, level)]
+    if not rough:
+        return np.ones_like(small)
+    _, side, level, _ = best = max(rough, key=itemgetter(0))
+    *_, outline = max([best, *outlines(side, level - _NUDGE), *outlines(side, level + _NUDGE)], key=itemgetter(0))
+    return cv2.drawContours(np.zeros_like(small), [outline], 0, 1, cv2.FILLED)
