@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV ?= uv
 
-.PHONY: demo test test-real test-lowest reports lock check-lock
+.PHONY: demo test test-quick test-real test-lowest reports lock check-lock
 
 demo: .venv/.requirements
 	$(BIN)/edlib run demo --out out/demo
@@ -13,6 +13,11 @@ test: .venv/.requirements-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n 2 --dist loadfile
+
+# About a minute: all but the tests that start notebooks, browsers, clusters or other processes.
+SLOW := classifier commands compiled ed_plus_model html published report resume review your_method
+test-quick: .venv/.requirements-test
+	$(BIN)/pytest -q -n 2 --dist loadfile $(SLOW:%=--ignore=tests/test_%.py)
 
 # Needs Herlev and PBC in the folder $EDLIB_DATA.
 test-real: .venv/.requirements-test

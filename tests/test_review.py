@@ -54,7 +54,7 @@ def test_the_loop(tmp_path, monkeypatch):
     assert {int(Path(row["path"]).stem) for row in cells[:3]} == flipped
     review = page(Path("review"))
     suspects = review.find("figcaption", string="The likeliest mislabels.").parent
-    assert {int(image["alt"].split(".")[0]) for image in suspects.select("img")} == flipped
+    assert {int(Path(image["alt"].split(", ")[-1]).stem) for image in suspects.select("img")} == flipped
     assert ODD_NAME in review.text and not review.select("b") and "Each group" in review.text
 
     # Correct: an edited cells.csv is never replaced, and is a manifest wherever it is saved.

@@ -7,7 +7,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edlib._fast.cell import compass, directions, jets, level_shapes, means_and_spreads, spread_points, standardised, to_bytes, unmirror
+from edlib._fast.cell import (
+    compass,
+    directions,
+    jets,
+    level_shapes,
+    means_and_spreads,
+    spread_points,
+    standardised,
+    to_bytes,
+    unmirror,
+)
 from edlib.ed_plus.zones import ZONES, blur, find_zones, fitted_to, grey_of, log_intensity, scaled
 
 KINDS = {

@@ -30,7 +30,9 @@ def train_head(examples: Examples, embedder: Embedder, kinds: Collection[str], s
         lambda job: train_expert(examples, job[0], blocks, start, job[1], seed), jobs, n_jobs
     )
     held = examples.folds >= 0
-    home = np.quantile(of_plain.distances[held & original] if held.any() else [0.0], _HOME) + np.array([0, _LEAST_DISTANCE])
+    home = np.quantile(of_plain.distances[held & original] if held.any() else [0.0], _HOME) + np.array(
+        [0, _LEAST_DISTANCE]
+    )
     weights = np.where(original, 1, _COPIES_SHARE * original.sum() / max(1, (~original).sum())) * held
     counts = np.maximum(np.bincount(examples.y[original], minlength=examples.n_classes), 1)
     trust, offsets = calibrate(votes(of_plain, of_hardy, home), examples.y, weights, counts)
@@ -40,7 +42,9 @@ def train_head(examples: Examples, embedder: Embedder, kinds: Collection[str], s
     return Head(plain, hardy, home, trust, offsets, favour, familiarity)
 
 
-def calibrate(votes: np.ndarray, y: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def calibrate(
+    votes: np.ndarray, y: np.ndarray, weights: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The trust and offsets under which `probabilities` makes the labels likeliest.
 
     The offsets are one multiple of the classes' log `counts`. Free ones would inflate a class that lies in a single

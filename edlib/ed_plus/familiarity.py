@@ -37,7 +37,9 @@ class Familiarity:
     limit: np.ndarray
 
     @classmethod
-    def learn(cls, embedder: Embedder, table: np.ndarray, rows: np.ndarray, original: np.ndarray, units: np.ndarray, seed: int) -> Self:
+    def learn(
+        cls, embedder: Embedder, table: np.ndarray, rows: np.ndarray, original: np.ndarray, units: np.ndarray, seed: int
+    ) -> Self:
         """From `rows` of the table. To set the limit, each `original` meets only references of other `units`."""
         rng, columns = np.random.default_rng(seed), _columns(embedder)
         real, copies = (rng.permutation(np.flatnonzero(which)) for which in (original, ~original))
@@ -56,7 +58,10 @@ class Familiarity:
         return (_nearest(vectors, self.columns, self.references, 0) / self.usual).mean(axis=1) / self.limit
 
     def to_arrays(self) -> Arrays:
-        return {f"references_{i}": own for i, own in enumerate(self.references)} | {"usual": self.usual, "limit": self.limit}
+        return {f"references_{i}": own for i, own in enumerate(self.references)} | {
+            "usual": self.usual,
+            "limit": self.limit,
+        }
 
     @classmethod
     def from_arrays(cls, stored: Stored, embedder: Embedder) -> Self:
@@ -67,7 +72,11 @@ class Familiarity:
         return cls(columns, references, usual, limit)
 
 
-def _nearest(vectors: np.ndarray, columns: list[np.ndarray], references: list[np.ndarray], handicap: np.ndarray | int) -> np.ndarray:
+def _nearest(
+    vectors: np.ndarray, columns: list[np.ndarray], references: list[np.ndarray], handicap: np.ndarray | int
+) -> np.ndarray:
     """(vectors, parts) squared distances."""
     pairs = ((vectors.take(own, axis=1), known) for own, known in zip(columns, references, strict=True))
-    return np.column_stack([(squared_distances(own, known, product(own, known)) + handicap).min(axis=1) for own, known in pairs])
+    return np.column_stack(
+        [(squared_distances(own, known, product(own, known)) + handicap).min(axis=1) for own, known in pairs]
+    )

@@ -79,7 +79,9 @@ def _main_blob(small: np.ndarray) -> np.ndarray:
 
     def outlines(side: int, level: int) -> Iterator[tuple[float, int, int, np.ndarray]]:
         found, _ = cv2.findContours((sides[side] > level).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-        return ((merit(outline, sharpness), side, level, outline) for outline in found if len(outline) >= _SHORTEST_OUTLINE)
+        return (
+            (merit(outline, sharpness), side, level, outline) for outline in found if len(outline) >= _SHORTEST_OUTLINE
+        )
 
     rough = [found for side in (0, 1) for level in _LEVELS for found in outlines(side, level)]
     if not rough:

@@ -28,7 +28,7 @@ COLOURS = {
 }
 _TINTS = np.array(list(COLOURS.values()))
 _STAINS_IN_A_ROW = 4
-_LONGEST_NAME = 60
+_LONGEST_NAME = 48  # the whole name shows when the pointer rests on the picture
 _STYLE = "font: .72rem/1.25 system-ui, sans-serif; overflow-wrap: anywhere; max-width: 100%"
 
 
@@ -62,14 +62,15 @@ def gallery(cells: Iterable[tuple[np.ndarray, Sequence[object]]], *, caption: st
     """Display RGB pictures, each with its lines of plain text."""
     parts, plain = [], [caption]
     for pixels, lines in cells:
+        whole = ", ".join(map(str, lines))
         texts = [text if len(text) <= _LONGEST_NAME else f"…{text[-_LONGEST_NAME:]}" for text in map(str, lines)]
         Image.fromarray(pixels).save(jpeg := io.BytesIO(), format="jpeg", quality=85, subsampling=0)
         source = f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
-        image = f'<img src="{source}" alt="{escape(", ".join(texts))}" style="display: block; margin-bottom: 2px">'
+        image = f'<img src="{source}" alt="{escape(whole)}" title="{escape(whole)}" style="display: block">'
         parts.append(
             f'<div style="width: {pixels.shape[1]}px; {_STYLE}">{image}{"<br>".join(map(escape, texts))}</div>'
         )
-        plain.append(", ".join(texts))
+        plain.append(whole)
     row = f'<div style="display: flex; flex-wrap: wrap; gap: .6rem .5rem">{"".join(parts)}</div>'
     heading = f"<figcaption>{escape(caption)}</figcaption>" * bool(caption)
     html = f'<figure class="tex2jax_ignore mathjax_ignore" style="margin: 1rem 0">{heading}{row}</figure>'

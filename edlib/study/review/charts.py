@@ -13,7 +13,7 @@ from edlib.study.report.plots import PLAIN, canvas, shorten
 
 MOST_MAPPED = 1500
 _PALETTE = ["#{:02X}{:02X}{:02X}".format(*colour) for colour in COLOURS.values()]
-_MARKERS = "os^"
+_MARKERS = "o^X"
 _HATCHES = ("", "///", "...")
 MOST_STYLES = len(_PALETTE) * len(_MARKERS)
 
@@ -32,7 +32,7 @@ def scatter(places: np.ndarray, names: np.ndarray) -> Figure:
     figure, ax = canvas(6.4, 5.6)
     order = pd.Series(names).value_counts().index
     styled = sorted(order[:MOST_STYLES])
-    size = np.clip(12_000 / len(places), 10, 50)
+    size = np.clip(20_000 / len(places), 14, 60)
     handles = [
         ax.scatter(
             *places[names == name].T, size, color=_PALETTE[i % len(_PALETTE)], marker=_MARKERS[i // len(_PALETTE)], lw=0
@@ -74,5 +74,7 @@ def shares(counts: pd.DataFrame, unfamiliar: pd.Series) -> Figure:
 def _legend(figure: Figure, handles: list, names: Sequence[object]) -> None:
     texts = list(map(shorten, names))
     columns = int(np.clip(70 // (max(map(len, texts)) + 6), 1, 5))
-    for text in figure.legend(handles, texts, loc="outside lower center", ncols=columns, frameon=False).get_texts():
+    for text in figure.legend(
+        handles, texts, loc="outside lower center", ncols=columns, frameon=False, markerscale=1.8
+    ).get_texts():
         text.set(**PLAIN)

@@ -79,6 +79,7 @@ class Validated:
         )
         for line in fitting.images.settings.summary():
             tell(line)
+        tell(f"Training on {n_folds} folds, and on all the images…")
         described = fitting.method.describe(fitting.images, n_jobs)
         model, held_out = fitting.method.fit_and_validate(described, fitting.training, folds)
         return cls(replace(fitting.trained(model), read_scale=data.read_scale), data, test, kind, folds, held_out)
