@@ -19,7 +19,7 @@ SLOW := classifier commands compiled ed_plus_model html published report resume 
 test-quick: .venv/.requirements-test
 	$(BIN)/pytest -q -n 2 --dist loadfile $(SLOW:%=--ignore=tests/test_%.py)
 
-# Needs Herlev and PBC in the folder $EDLIB_DATA.
+# Needs the public datasets in the folder $EDLIB_DATA.
 test-real: .venv/.requirements-test
 	$(BIN)/pytest -q -m real_data
 

@@ -16,12 +16,8 @@ class Assessment(NamedTuple):
 
     def confidence(self, *, probabilities: bool) -> np.ndarray:
         """The predicted class's probability, or else the lead of its score over the next."""
-        return self.scores[np.arange(len(self.best)), self.best] if probabilities else self.lead_of(self.best)
-
-    def lead_of(self, classes: np.ndarray) -> np.ndarray:
-        """How far each image's score for one class lies above its best score for any other."""
-        own = classes[:, None] == np.arange(self.scores.shape[1])
-        return self.scores[own] - np.where(own, -np.inf, self.scores).max(axis=1)
+        own = self.best[:, None] == np.arange(self.scores.shape[1])
+        return self.scores[own] - (0 if probabilities else np.where(own, -np.inf, self.scores).max(axis=1))
 
     @classmethod
     def of_scores(cls, scores: np.ndarray) -> Self:

@@ -147,3 +147,19 @@ def test_the_real_pbc():
     assert list(Counter(data.labels).values()) == [250] * 8
     assert data.images[0].shape == (145, 144, 3)
     assert data.digest.startswith("4f9903dc74039e94")
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize(("name", "sizes"), [("mitocheck", (3277, 16, 77)), ("tcell", (852, 2, 6))])
+def test_sets_that_are_split_by_their_groups(name, sizes):
+    data = load_dataset(name)
+    assert (len(data), len(set(data.labels)), len(set(data.groups))) == sizes and data.default_split == "grouped"
+
+
+def test_only_the_named_folder_of_an_archive_is_used(publish, tmp_path):
+    used = {"a/CD3_1_x.png": bmp(1), "b/CD3_2_x.png": bmp(2)}
+    others = {f"original/donor/{path}": content for path, content in used.items()} | {"processed/a/CD3_1_y.png": bmp(3)}
+    digest = sha256("".join(sorted(map(sha256, used.values()))).encode())
+    publish("tcell", others, [], counts={"a": 1, "b": 1}, content_digest=digest)
+    data = load_dataset("tcell", data_dir=tmp_path / "data")
+    assert (data.paths, data.groups.tolist()) == (list(used), ["1", "2"])

@@ -11,6 +11,7 @@ from bs4 import BeautifulSoup
 from commands import command, read_rows, succeed
 
 import edlib
+from edlib.study.analyses.labelling import rounds
 from edlib.study.report.execute import execute
 
 ODD_NAME = "=<b>ring & $x"
@@ -116,3 +117,9 @@ def test_the_pages_of_a_method_of_the_papers_stay_small_with_many_classes(tmp_pa
 def test_each_notebook_runs_alone(notebook, heading, texture_folder):
     executed = execute(notebook, {"datasets": [str(texture_folder)]} if notebook == "10-review" else {})
     assert any(heading in output.data["text/plain"] for each in executed.cells for output in each.get("outputs", ()))
+
+
+def test_both_ways_of_labelling_start_alike_and_add_as_many(textures):
+    found = list(rounds(textures, np.arange(36), np.arange(36, 48), step=9, n_rounds=2))
+    assert [count for _, count, _ in found] == [9, 18, 27] * 2 and found[0][2] == found[3][2]
+    assert min(found[2][2], found[5][2]) > 0.5

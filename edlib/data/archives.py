@@ -1,6 +1,7 @@
 """The public datasets: where they come from, and how a copy is fetched and checked."""
 
 import hashlib
+import re
 import tempfile
 import zipfile
 import zlib
@@ -23,8 +24,14 @@ class Archive:
     counts: dict[str, int]  # images used from each class
     content_digest: str  # of those images: see content_digest()
     subset: bool = False  # whether the archive holds more than we use
-    grouped_by_prefix: bool = False  # whether a file name's first part, up to "-", is its group
+    within: str = ""  # the folder of the archive that holds them, if others have class folders too
+    group_pattern: str = ""  # matches the start of a file's name, and captures the parts that make its group
+    default_split: str = "random"
     read_scale: float = 1.0
+
+    def group_of(self, file: Path) -> str | None:
+        found = self.group_pattern and re.match(self.group_pattern, file.name)
+        return "-".join(found.groups()) if found else None
 
 
 ARCHIVES = {
@@ -45,7 +52,7 @@ ARCHIVES = {
             "severe_dysplastic": 197,
         },
         content_digest="b128546057292bb33aef41557764d294925e59cbed27c370a47f88075bbf9c6f",
-        grouped_by_prefix=True,
+        group_pattern=r"([^-]+)-",  # but the paper splits it at random
     ),
     "pbc": Archive(
         title="Peripheral blood cells (2,000 of 17,092)",
@@ -73,6 +80,50 @@ ARCHIVES = {
         subset=True,
         read_scale=0.4,
     ),
+    "mitocheck": Archive(
+        title="MitoCheck nuclei",
+        credit=(
+            "Tomkinson, Kern, Mattson and Way, doi:10.1101/2024.03.13.584858, CC BY 4.0, with crops by Thomas Walter. "
+            "Labelled by the MitoCheck consortium."
+        ),
+        url="https://github.com/WayScience/phenotypic_profiling/archive/92e4025d83b556194ebabf5d71f598b9b66a12a7.zip",
+        counts={
+            "ADCCM": 99,
+            "Anaphase": 85,
+            "Apoptosis": 308,
+            "Binuclear": 346,
+            "Elongated": 110,
+            "Folded": 58,
+            "Grape": 99,
+            "Hole": 114,
+            "Interphase": 420,
+            "Large": 80,
+            "Metaphase": 74,
+            "MetaphaseAlignment": 176,
+            "OutOfFocus": 325,
+            "Polylobed": 473,
+            "Prometaphase": 345,
+            "SmallIrregular": 165,
+        },
+        content_digest="cd6b5394e1bab94590697890f5c9eaa0f63234c60cb2d998059836207b4a64e5",
+        within="mitocheck_single_cell_sample_images",
+        group_pattern=r"PL(.+?)--.*___P(\d+)_",  # a plate and a well make a movie
+        default_split="grouped",
+    ),
+    "tcell": Archive(
+        title="Autofluorescent T cells",
+        credit="Images and labels by Wang, Walsh, Skala and Gitter, J Biophotonics 13:e201960050, 2020.",
+        url=(
+            "https://raw.githubusercontent.com/gitter-lab/t-cell-classification/"
+            "e51c288057d7d9acdc4ccaa427474a96e86cc8ff/images/sample_images.zip"
+        ),
+        zip_sha256="3f3c2f08af55ea87523a5c09d532c860401273554fe10ed6af7b49f59ffb85f3",
+        counts={"activated": 302, "quiescent": 550},
+        content_digest="88260d8164e2d7b99d669965fb8746bc823ddd68e5583e3897d3065a7f3e79c3",
+        within="original",
+        group_pattern=r"[^_]+_([^_]+)_",  # the donor
+        default_split="grouped",
+    ),
 }
 
 
@@ -90,6 +141,7 @@ def fetch(archive: Archive, folder: Path) -> tuple[list[Path], LeftOut]:
 
 def _select(archive: Archive, folder: Path, source: str) -> tuple[list[Path], LeftOut]:
     found, left_out = walk(folder)
+    found = [file for file in found if archive.within in file.relative_to(folder).parts] or found
     left_out += [(file, "not in a class folder") for file in found if file.parent.name not in archive.counts]
     files: list[Path] = []
     for label, count in archive.counts.items():

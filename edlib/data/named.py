@@ -40,14 +40,11 @@ def _archive(name: str, folder: Path) -> Listing:
     return Listing(
         name=name,
         root=files[0].parent.parent,  # paths start at the class folders, however deep a copy keeps them
-        samples=[
-            Sample(Source((file,)), file.parent.name, file.name.split("-")[0] if archive.grouped_by_prefix else None)
-            for file in files
-        ],
+        samples=[Sample(Source((file,)), file.parent.name, archive.group_of(file)) for file in files],
         left_out=left_out,
         title=archive.title,
         credit=archive.credit,
-        default_split="random",  # as the paper splits Herlev, although it has groups
+        default_split=archive.default_split,
         read_scale=archive.read_scale,
     )
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from edlib._fast.vectors import product
 from edlib.assessment import Assessment
-from edlib.ed_plus.expert import Expert, Opinion
 from edlib.ed_plus.embedder import Embedder
+from edlib.ed_plus.expert import Expert, Opinion
 from edlib.ed_plus.familiarity import Familiarity
 from edlib.stored import Arrays, Stored
 

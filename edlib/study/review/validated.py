@@ -103,8 +103,9 @@ class Validated:
 
     @cached_property
     def suspects(self) -> np.ndarray:
-        """All the cells, with those first whose own label scores furthest below another."""
-        return np.argsort(self.held_out.lead_of(self.y), kind="stable")
+        """All the cells, with those first whose own label is least probable, or scores furthest below another."""
+        own = self.held_out._replace(best=self.y)
+        return np.argsort(own.confidence(probabilities=self.trained.method.gives_probabilities), kind="stable")
 
     def summary(self) -> list[str]:
         """The scores, as sentences."""
