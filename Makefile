@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV ?= uv
 
-.PHONY: demo test test-real test-lowest reports lock check-lock
+.PHONY: demo test test-quick test-real test-lowest reports lock check-lock
 
 demo: .venv/.requirements
 	$(BIN)/edlib run demo --out out/demo
@@ -14,7 +14,12 @@ test: .venv/.requirements-test
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
-# Needs Herlev and PBC in the folder $EDLIB_DATA.
+# About a minute: all but the tests that start notebooks, browsers, clusters or other processes.
+SLOW := classifier commands compiled ed_plus_model html published report resume review your_method
+test-quick: .venv/.requirements-test
+	$(BIN)/pytest -q -n 2 --dist loadfile $(SLOW:%=--ignore=tests/test_%.py)
+
+# Needs the public datasets in the folder $EDLIB_DATA.
 test-real: .venv/.requirements-test
 	$(BIN)/pytest -q -m real_data
 

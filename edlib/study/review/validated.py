@@ -23,6 +23,8 @@ from edlib.errors import InputError
 from edlib.fitting import Fitting
 from edlib.methods.registry import Options, as_method
 from edlib.model_file import stored_name
+from edlib.study.engine.cache import Cache
+from edlib.study.engine.remembered import remembering
 from edlib.study.params import Params
 from edlib.study.protocol import split_kind
 from edlib.trained import Trained, refuse_if_most
@@ -73,9 +75,11 @@ class Validated:
             groups=units,
             seed=params.seed,
             n_jobs=n_jobs,
+            remember=remembering(Cache.default(), len(data)),
         )
         for line in fitting.images.settings.summary():
             tell(line)
+        tell(f"Training on {n_folds} folds, and on all the images…")
         described = fitting.method.describe(fitting.images, n_jobs)
         model, held_out = fitting.method.fit_and_validate(described, fitting.training, folds)
         return cls(replace(fitting.trained(model), read_scale=data.read_scale), data, test, kind, folds, held_out)
@@ -99,8 +103,9 @@ class Validated:
 
     @cached_property
     def suspects(self) -> np.ndarray:
-        """All the cells, with those first whose own label scores furthest below another."""
-        return np.argsort(self.held_out.lead_of(self.y), kind="stable")
+        """All the cells, with those first whose own label is least probable, or scores furthest below another."""
+        own = self.held_out._replace(best=self.y)
+        return np.argsort(own.confidence(probabilities=self.trained.method.gives_probabilities), kind="stable")
 
     def summary(self) -> list[str]:
         """The scores, as sentences."""
