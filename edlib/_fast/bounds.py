@@ -9,8 +9,8 @@ import numpy as np
 
 from edlib._fast.compiled import compiled
 from edlib._fast.lanes import aligned, load, repeat, store
-from edlib._fast.products import WIDTH, add_halves, add_products, pair_products
-from edlib._fast.tiles import FARTHEST, TILE, WORDS_AT_ONCE, four_words, nearer
+from edlib._fast.products import TILE, add_halves, add_products, pair_products
+from edlib._fast.tiles import FARTHEST, WORDS_AT_ONCE, four_words, nearer
 
 COORDINATES = 128  # SIFT's
 NO_BOUND = -(2**30)  # a term that puts a point's bound below any distance
@@ -76,23 +76,23 @@ def search(tiles: np.ndarray, terms: np.ndarray, centers: np.ndarray) -> tuple[n
     weights, rests = np.empty((k, DEPTH), np.int32), np.empty(k, np.int32)
     _pack(centers, np.bool_(True), weights, rests)
     words, bounds = np.empty(terms.size, np.int32), np.empty(terms.size, np.int32)
-    zero, ones = repeat(np.int32(0), WIDTH), repeat(_ONES, WIDTH)
-    for first in range(0, terms.size, WIDTH):
-        start = first // TILE * DEPTH * TILE + first % TILE
-        best = repeat(FARTHEST, WIDTH), zero
+    zero, ones = repeat(np.int32(0), TILE), repeat(_ONES, TILE)
+    for first in range(0, terms.size, TILE):
+        start = first * DEPTH
+        best = repeat(FARTHEST, TILE), zero
         for word in range(0, len(weights), WORDS_AT_ONCE):
             a = b = c = d = zero
             for span in range(0, DEPTH, _SPAN):
-                x = load(tiles, start + span * TILE, WIDTH)
+                x = load(tiles, start + span * TILE, TILE)
                 p, q, r, s = four_words(weights, word, span)
                 p, q, r, s = add_halves(p, x), add_halves(q, x), add_halves(r, x), add_halves(s, x)
                 for j in range(1, _SPAN):
-                    x, w = load(tiles, start + (span + j) * TILE, WIDTH), four_words(weights, word, span + j)
+                    x, w = load(tiles, start + (span + j) * TILE, TILE), four_words(weights, word, span + j)
                     p, q = add_halves(p, pair_products(x, w[0])), add_halves(q, pair_products(x, w[1]))
                     r, s = add_halves(r, pair_products(x, w[2])), add_halves(s, pair_products(x, w[3]))
                 a, b = add_products(a, p, ones), add_products(b, q, ones)
                 c, d = add_products(c, r, ones), add_products(d, s, ones)
             best = nearer(best, (a, b, c, d), rests, word)
-        store(bounds, first, best[0] + load(terms, first, WIDTH))
+        store(bounds, first, best[0] + load(terms, first, TILE))
         store(words, first, best[1])
     return words, bounds

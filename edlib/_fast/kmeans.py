@@ -5,8 +5,9 @@ import numpy as np
 from edlib._fast.compiled import compiled
 from edlib._fast.lanes import aligned, load, store, widen
 from edlib._fast.nearest import search, squared_distance
-from edlib._fast.tiles import TILE
+from edlib._fast.products import TILE
 
+BLOCK = 32  # samples are whole blocks of points, whatever the processor's TILE
 _COORDINATES = 32  # of a point, added at a time
 
 
@@ -14,15 +15,16 @@ _COORDINATES = 32  # of a point, added at a time
 def spread_seeds(sample: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """k-means++: draw each seed with odds in proportion to its squared distance from the seeds so far."""
     seeds = np.empty((len(draws), sample.shape[1]), np.uint8)
-    odds = np.ones(len(sample), np.int64)
+    odds, total = np.ones(len(sample), np.int64), len(sample)
     for index in range(len(seeds)):
-        running = np.cumsum(odds)
-        chosen = int(np.searchsorted(running, int(draws[index] * running[-1]), side="right"))
-        chosen = min(chosen, len(sample) - 1)
-        seeds[index] = sample[chosen]
+        chosen, left = 0, int(draws[index] * total)
+        while chosen < len(sample) - 1 and left >= odds[chosen]:
+            chosen, left = chosen + 1, left - odds[chosen]
+        seeds[index], total = sample[chosen], 0
         for i in range(len(sample)):
             distance = squared_distance(sample, i, sample, chosen)
             odds[i] = min(odds[i], distance) if index else distance
+            total += odds[i]
     return seeds
 
 
@@ -36,22 +38,22 @@ def lloyd(
     steps: np.ndarray,
     momenta: np.ndarray,
 ) -> None:
-    """In each step, move `centers` to the means of their points among the next `steps[i]` tiles.
+    """In each step, move `centers` to the means of their points among the next `steps[i]` blocks, from block `at`.
 
     They then go on by `momenta[i]` times their last move.
     """
-    k, d = centers.shape
+    (k, d), n_blocks = centers.shape, -(-len(rows) // BLOCK)
     places, moves = centers.astype(np.float64), np.zeros((k, d))  # not rounded, so that small moves add up
     sums, counts = aligned(k * d, np.uint32).reshape(k, d), np.empty(k, np.int64)
     for step in range(len(steps)):
         sums[:], counts[:] = 0, 0
-        left, momentum = min(steps[step], len(tiles)), momenta[step]
+        left, momentum = min(steps[step], n_blocks), momenta[step]
         while left:  # twice when the slice wraps round the end
-            stop = min(at + left, len(tiles))
-            batch = rows[at * TILE : stop * TILE]
-            words, _ = search(batch, tiles[at:stop], terms[at:stop], centers)
-            _add_points(sums, counts, batch, words)
-            left, at = left - (stop - at), stop % len(tiles)
+            stop = min(at + left, n_blocks)
+            first, last = at * BLOCK // TILE, -(-stop * BLOCK // TILE)
+            words, _ = search(rows[first * TILE : last * TILE], tiles[first:last], terms[first:last], centers)
+            _add_points(sums, counts, rows[at * BLOCK : stop * BLOCK], words[at * BLOCK % TILE :])
+            left, at = left - (stop - at), stop % n_blocks
         for word in range(k):
             count = counts[word]
             if count:
@@ -61,7 +63,7 @@ def lloyd(
                     places[word, j] = place
             else:  # an unused word starts again from a random point
                 for j in range(d):
-                    places[word, j], moves[word, j] = rows[(at * TILE + word) % len(rows), j], 0
+                    places[word, j], moves[word, j] = rows[(at * BLOCK + word) % len(rows), j], 0
             for j in range(d):
                 centers[word, j] = np.int32(places[word, j] + 0.5)
 

@@ -23,7 +23,7 @@ _FEATURE, _INSTRUCTION, _LANES, _Weight = next((row for row in _BYTE_PRODUCTS if
 Coordinate: Any = np.uint8 if _FEATURE else np.int16
 Weight: Any = _Weight
 PER_LANE = 4 if _FEATURE else 2
-WIDTH = max(16, 2 * _LANES)  # two registers or more, to have eight sums under way in a search
+TILE = 64 if _LANES == 16 else 16  # points searched side by side: their sums for four words fill half the registers
 HAS_ONLY_PAIRS = not _FEATURE and "avx2" in FEATURES  # see `pair_products`
 INSTRUCTIONS = _FEATURE or ("avx2" if HAS_ONLY_PAIRS else "generic")
 

@@ -12,9 +12,8 @@ import numpy as np
 
 from edlib._fast.compiled import compiled
 from edlib._fast.lanes import aligned, keep_lower, load, repeat, store
-from edlib._fast.products import PER_LANE, WIDTH, Coordinate, Weight, add_products
+from edlib._fast.products import PER_LANE, TILE, Coordinate, Weight, add_products
 
-TILE = 32  # points laid side by side: a multiple of every processor's WIDTH
 WORDS_AT_ONCE = 4
 FARTHEST = np.int32(2**31 - 1)
 _M = 255 if Weight is np.uint8 else 127
@@ -61,18 +60,18 @@ def search(tiles: np.ndarray, terms: np.ndarray, centers: np.ndarray) -> tuple[n
     """Words and squared distances for every lane of some tiles."""
     weights, norms = _weights(centers)
     words, distances = np.empty(terms.size, np.int32), np.empty(terms.size, np.int32)
-    depth, zero = tiles.shape[1], repeat(np.int32(0), WIDTH)
-    for first in range(0, terms.size, WIDTH):
-        start = first // TILE * depth * TILE + first % TILE
-        best = repeat(FARTHEST, WIDTH), zero
+    depth, zero = tiles.shape[1], repeat(np.int32(0), TILE)
+    for first in range(0, terms.size, TILE):
+        start = first * depth
+        best = repeat(FARTHEST, TILE), zero
         for word in range(0, len(weights), WORDS_AT_ONCE):
             a = b = c = d = zero
             for j in range(depth):
-                x, w = load(tiles, start + j * TILE, WIDTH), four_words(weights, word, j)
+                x, w = load(tiles, start + j * TILE, TILE), four_words(weights, word, j)
                 a, b = add_products(a, x, w[0]), add_products(b, x, w[1])
                 c, d = add_products(c, x, w[2]), add_products(d, x, w[3])
             best = nearer(best, (a, b, c, d), norms, word)
-        store(distances, first, best[0] + load(terms, first, WIDTH))
+        store(distances, first, best[0] + load(terms, first, TILE))
         store(words, first, best[1])
     return words, distances
 
@@ -82,10 +81,10 @@ def four_words(weights: np.ndarray, word: int, j: int) -> tuple[Any, ...]:
     """`weights[word : word + 4, j]`, each in every lane."""
     column = np.uint64(j)  # numba would test a signed place for counting from the end
     return (
-        repeat(weights[np.uint64(word), column], WIDTH),
-        repeat(weights[np.uint64(word + 1), column], WIDTH),
-        repeat(weights[np.uint64(word + 2), column], WIDTH),
-        repeat(weights[np.uint64(word + 3), column], WIDTH),
+        repeat(weights[np.uint64(word), column], TILE),
+        repeat(weights[np.uint64(word + 1), column], TILE),
+        repeat(weights[np.uint64(word + 2), column], TILE),
+        repeat(weights[np.uint64(word + 3), column], TILE),
     )
 
 
@@ -93,6 +92,6 @@ def four_words(weights: np.ndarray, word: int, j: int) -> tuple[Any, ...]:
 def nearer(best: tuple[Any, Any], products: tuple[Any, ...], norms: np.ndarray, word: int) -> tuple[Any, Any]:
     """In each lane, the lowest of `best` and four words' `norms + 2 * products`, with the word that has it."""
     for i in range(WORDS_AT_ONCE):
-        scores = repeat(norms[np.uint64(word + i)], WIDTH) + products[i] + products[i]
-        best = keep_lower(best, scores, repeat(np.int32(word + i), WIDTH))
+        scores = repeat(norms[np.uint64(word + i)], TILE) + products[i] + products[i]
+        best = keep_lower(best, scores, repeat(np.int32(word + i), TILE))
     return best

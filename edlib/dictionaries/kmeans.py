@@ -13,9 +13,8 @@ from typing import Literal
 
 import numpy as np
 
-from edlib._fast.kmeans import lloyd, spread_seeds
+from edlib._fast.kmeans import BLOCK, lloyd, spread_seeds
 from edlib._fast.nearest import Points
-from edlib._fast.tiles import TILE
 from edlib.errors import InputError
 
 MAX_K = 4096
@@ -67,8 +66,9 @@ def learn_words(
     centers = seed_words(points, k, init, rng)
     schedule = _THOROUGH if solver == "auto" and k <= LARGEST_CONVERGED_K else _QUICK
     steps, sizes, momenta = map(np.array, zip(*schedule, strict=True))
-    tiles, momenta = np.repeat(sizes * max(k, _SMALL_K) // TILE, steps), np.repeat(momenta.astype(float), steps)
-    lloyd(points.rows, points.tiles, points.terms, centers, rng.integers(len(points.tiles)), tiles, momenta)
+    blocks, momenta = np.repeat(sizes * max(k, _SMALL_K) // BLOCK, steps), np.repeat(momenta.astype(float), steps)
+    first = rng.integers(-(-len(points.rows) // BLOCK))
+    lloyd(points.rows, points.tiles, points.terms, centers, first, blocks, momenta)
     return centers
 
 

@@ -86,7 +86,7 @@ def race(name: str, train: np.ndarray, everything: np.ndarray, ks: list[int]) ->
 
 
 def _edlib(points: Points, to_apply: Points, ks: list[int], extra_passes: int) -> list[np.ndarray]:
-    passes = np.full(extra_passes, len(points.tiles))
+    passes = np.full(extra_passes, len(points.rows))  # more blocks than there are
 
     def one(k: int) -> np.ndarray:
         centers = learn_words(points, k, [0])

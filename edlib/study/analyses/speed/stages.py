@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from edlib._fast.lasso import gram_matrix, sparse_codes
 from edlib._fast.nearest import Points
 from edlib._fast.peaks import only_divide, only_multiply
-from edlib._fast.products import PER_LANE, WIDTH
+from edlib._fast.products import PER_LANE, TILE
 from edlib.descriptors.transformers import DenseSIFT
 from edlib.dictionaries.atoms import learn_atoms, unit_rows
 from edlib.kernels import multichannel_chi2_kernel
@@ -91,7 +91,7 @@ def shares_of_peak(descriptors: np.ndarray, H: np.ndarray, n_atoms: int, sparsit
         measured = {
             f"nearest word ({32 // PER_LANE}-bit multiply-adds)": (
                 _rate(lambda: points.nearest(centers), descriptors.size * len(centers)),
-                _rate(lambda: only_multiply(np.ones(7 * WIDTH, np.int32), steps), 6 * PER_LANE * WIDTH * steps),
+                _rate(lambda: only_multiply(np.ones(7 * TILE, np.int32), steps), 6 * PER_LANE * TILE * steps),
             ),
             "χ² kernel (float32 divisions)": (
                 _rate(lambda: multichannel_chi2_kernel(H, n_channels=1, n_jobs=1), np.count_nonzero(H) * len(H) / 2),
