@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.metrics import multilabel_confusion_matrix
-from sklearn.metrics.pairwise import additive_chi2_kernel
+from sklearn.metrics.pairwise import additive_chi2_kernel, rbf_kernel
+from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVC
 
 import edlib
 from edlib import svm
-from edlib.methods.registry import METHODS, Options, one_k_many_times, some_ks
+from edlib.methods.registry import METHODS
+from edlib.training import Training
 
 
 def histograms(rng, n, bins):
@@ -65,9 +67,45 @@ def test_the_stored_machine_scores_as_libsvm(n_classes):
         np.testing.assert_allclose(scores, svc.decision_function(new @ X.T), atol=1e-9)
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_training_equals_libsvms_on_singular_indefinite_and_empty_kernels(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rng.integers(4, 150), 3)).round(seed % 3)  # rounding repeats images
+    y, C, products = rng.permutation(len(X)) % 2, rng.choice([0.01, 1, 30]), X @ X.T
+    kernel = [products, rbf_kernel(X), np.tanh(products), 0 * products][seed % 4]
+    machine, svc = svm.train(kernel, y, C), SVC(kernel="precomputed", C=C).fit(kernel, y)
+    # A build of libsvm that fuses multiplying and adding can stop elsewhere within the tolerance.
+    np.testing.assert_allclose(
+        kernel @ machine.weights[:, 0] + machine.offsets, -svc.decision_function(kernel), atol=0.01
+    )
+
+
+def test_held_out_accuracy_equals_scikit_learns():
+    rng = np.random.default_rng(0)
+    y = np.arange(90) % 9
+    kernel, folds = rbf_kernel(rng.normal(size=(90, 3)) + y[:, None]), Training(y).folds
+    predicted = cross_val_predict(SVC(kernel="precomputed", break_ties=True), kernel, y, cv=folds)
+    assert svm.held_out_accuracy(kernel, y, 1, folds, 2) == np.mean(predicted == y)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "y", "C", "named"),
+    [
+        ([[1, np.nan], [0, 1]], [0, 1], 1, "kernel"),
+        ([[1e39, 0], [0, 1]], [0, 1], 1, "kernel"),
+        (np.eye(3), [0, 1], 1, "kernel"),
+        (np.eye(2), [1, 1], 1, "y"),
+        (np.eye(2), [0, 1], 0, "C"),
+    ],
+)
+def test_an_svm_that_cannot_be_trained_is_refused(kernel, y, C, named):
+    with pytest.raises(edlib.InputError, match=f"^{named}:"):
+        svm.train(np.array(kernel), np.array(y), C)
+
+
 def test_inner_folds_keep_groups_whole():
     y, groups = np.arange(60) % 3, np.arange(60) // 15
-    folds = svm.inner_folds(y, groups, 5, 0)
+    folds = Training(y, groups).folds
     assert len(folds) == 4
     assert all(not set(groups[fit]) & set(groups[held]) for fit, held in folds)
 
@@ -80,10 +118,10 @@ def test_paper_accuracy_is_the_papers_formula():
 
 @pytest.mark.parametrize(("K", "size"), [(2, 1), (5, 2), (31, 3), (32, 4), (350, 35)])
 def test_ed_mrs_takes_a_tenth_rounded_up(K, size):
-    ks = [channel.k for channel in some_ks(K, Options(), 0)]
+    ks = [each.k for each in METHODS["ed-mrs"].dictionaries(K, 0)]
     assert len(set(ks)) == size and set(ks) <= set(range(2, K + 1))
 
 
 def test_the_one_k_control_has_as_many_words_as_ed_m():
-    channels = one_k_many_times(350, Options(), 0)
-    assert (len(set(channels)), sum(channel.k for channel in channels)) == (349, 61_424)
+    dictionaries = METHODS["one-k"].dictionaries(350, 0)
+    assert (len(set(dictionaries)), sum(each.k for each in dictionaries)) == (349, 61_424)

@@ -4,7 +4,7 @@ from sklearn.decomposition import MiniBatchDictionaryLearning, sparse_encode
 from sklearn.svm import LinearSVC
 
 import edlib
-from edlib._fast.lasso import sparse_codes
+from edlib._fast.lasso import gram_matrix, sparse_codes
 from edlib.descriptors import Patches
 from edlib.dictionaries.atoms import learn_atoms, unit_rows
 from edlib.methods.scspm import linear_svm, pyramid_features
@@ -22,7 +22,7 @@ def descriptors(textures):
 def test_codes_equal_scikit_learns_lasso(descriptors):
     X, atoms = unit_rows(descriptors[:60]), unit_rows(descriptors[100:400])
     expected = sparse_encode(X.astype(float), atoms.astype(float), algorithm="lasso_lars", alpha=0.15)
-    codes = sparse_codes(X, atoms, atoms @ atoms.T, 0.15).toarray()
+    codes = sparse_codes(X, atoms, gram_matrix(atoms), 0.15).toarray()
     np.testing.assert_allclose(codes, expected, atol=1e-3)
 
 

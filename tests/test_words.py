@@ -1,16 +1,18 @@
 import os
 import subprocess
 import sys
+import zlib
 
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
 
 import edlib
+from edlib._fast.lanes import FEATURES
 from edlib._fast.nearest import Points
 from edlib.dictionaries.byte_scale import MAX_WIDTH
 from edlib.dictionaries.histograms import Bags, Pool
-from edlib.dictionaries.kmeans import learn_words, shuffled, spread_seeds
+from edlib.dictionaries.kmeans import LARGEST_CONVERGED_K, learn_words, seed_words, shuffled, spread_seeds
 
 
 def squared_distances(X, centers):
@@ -22,20 +24,63 @@ def descriptors(textures):
     return edlib.DenseSIFT(step=2).transform(textures.images)
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_nearest_equals_brute_force_with_ties_and_extremes(seed):
-    rng = np.random.default_rng(seed)
-    n, k, d = rng.integers(1, 70), rng.integers(1, 20), rng.choice([1, 2, 7, 128, 131])
-    values = np.uint8([0, 255]) if seed % 2 else np.arange(256, dtype=np.uint8)
-    X, centers = rng.choice(values, (n, d)), rng.choice(values, (k, d))
-    centers[-1] = centers[0]
-    words, distances = Points(X).nearest(centers)
-    assert words.tolist() == squared_distances(X, centers).argmin(axis=1).tolist()
-    assert distances.tolist() == squared_distances(X, centers).min(axis=1).tolist()
+def awkward_searches():
+    """Ties and extremes, and rows as sparse as SIFT's whose 16-bit sums on AVX2 wrap round or would be clipped."""
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        n, k, d = rng.integers(1, 140), rng.integers(1, 20), rng.choice([1, 2, 7, 68, 128, 131])
+        values = np.uint8([0, 255]) if seed % 2 else np.arange(256, dtype=np.uint8)
+        yield rng.choice(values, (n, d)), rng.choice(values, (k, d))
+    for most in (2, 40, 129):
+        X, centers = (rng.integers(most, size=(n, 128), dtype=np.uint8) for n in (2500, 13))
+        X[::50], X[1], centers[0], centers[1] = rng.choice(np.uint8([0, 255]), (50, 128)), 0, X[0], 255
+        yield X, centers
+    yield X, rng.choice(np.uint8([0, 255]), (9, 128))
+    yield X[:0], centers
+
+
+def test_nearest_equals_brute_force():
+    for X, centers in awkward_searches():
+        centers[-1] = centers[0]
+        words, distances = Points(X).nearest(centers)
+        assert words.tolist() == squared_distances(X, centers).argmin(axis=1).tolist()
+        assert distances.tolist() == squared_distances(X, centers).min(axis=1).tolist()
+
+
+def test_the_fast_solver_gives_the_words_of_the_first_release():
+    points = shuffled([(np.arange(3001 * 128) ** 2 % 1009 % 101).astype(np.uint8).reshape(-1, 128)], 0)
+    assert [zlib.crc32(learn_words(points, k, [0])) for k in (7, 40)] == [411565584, 2228771890]
+
+
+@pytest.mark.parametrize(("instructions", "features"), [("avx2", "+avx,+avx2"), ("avxvnni", "+avx,+avx2,+avxvnni")])
+def test_other_x86_processors_find_the_same_words(instructions, features):
+    if instructions not in FEATURES:
+        pytest.skip(f"this processor has no {instructions}")
+    program = f"""
+import runpy
+from edlib._fast.products import INSTRUCTIONS
+assert INSTRUCTIONS == {instructions!r}
+tests = runpy.run_path({__file__!r})
+tests["test_nearest_equals_brute_force"]()
+tests["test_the_fast_solver_gives_the_words_of_the_first_release"]()
+"""
+    changes = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": features}
+    subprocess.run([sys.executable, "-c", program], env=os.environ | changes, check=True)
+
+
+def test_auto_converges_at_small_k_and_is_fast_at_large(descriptors):
+    points, ratios = shuffled(descriptors, 0), []
+    for k in (5, 10, 20, 40):
+        seeds = seed_words(points, k, "k-means++", np.random.default_rng([0, k]))
+        converged = KMeans(k, init=seeds.astype(float), n_init=1).fit(points.rows.astype(float)).inertia_
+        ratios.append(points.nearest(learn_words(points, k, [0], solver="auto"))[1].sum() / converged)
+    assert np.mean(ratios) < 1.002
+    large = LARGEST_CONVERGED_K + 1
+    assert np.array_equal(*(learn_words(points, large, [0], solver=solver) for solver in ("auto", "fast")))
 
 
 @pytest.mark.parametrize("init", ["uniform", "k-means++"])
-@pytest.mark.parametrize(("solver", "slack"), [("fast", 1.03), ("sklearn", 1.015)])
+@pytest.mark.parametrize(("solver", "slack"), [("fast", 1.03), ("auto", 1.015), ("sklearn", 1.015)])
 def test_inertia_is_near_converged_kmeans(descriptors, init, solver, slack):
     points = shuffled(descriptors, 0)
     converged = KMeans(24, n_init=1, random_state=0).fit(points.rows.astype(float)).inertia_
@@ -97,7 +142,7 @@ def test_a_pool_is_one_dictionary_of_all_the_words(descriptors):
     assert np.array_equal(pool.histograms().toarray(), bags.histograms(np.vstack(dictionaries)))
 
 
-@pytest.mark.parametrize("solver", ["fast", "sklearn"])
+@pytest.mark.parametrize("solver", ["auto", "fast", "sklearn"])
 @pytest.mark.parametrize("init", ["uniform", "k-means++"])
 def test_fewer_distinct_descriptors_than_k_leaves_words_unused(init, solver):
     bag = np.uint8([[0, 0], [0, 0], [9, 9]])
