@@ -5,6 +5,8 @@ among four parts, and each part sums half of its squared distance, written as in
 can only come out too small. Hence a word that wins, and whose bound is its true distance, is truly the nearest.
 """
 
+from typing import Any
+
 import numpy as np
 
 from edlib._fast.compiled import compiled
@@ -45,7 +47,8 @@ def _pack(rows: np.ndarray, are_words: bool, lanes: np.ndarray, rests: np.ndarra
         for part in range(4):
             squares, first = 0, part // 2 * 2 * _SPAN + part % 2
             for pair in range(_SPAN - 1):
-                u, v = np.int64(rows[source, _PARTS[part, pair, 0]]), np.int64(rows[source, _PARTS[part, pair, 1]])
+                u: Any = np.int64(rows[source, _PARTS[part, pair, 0]])  # `int` would leave it unsigned
+                v: Any = np.int64(rows[source, _PARTS[part, pair, 1]])
                 squares, largest = squares + u * u + v * v - twice_m * (u + v), max(largest, u + v)
                 if are_words:
                     u, v = (127 - u) & 255, (127 - v) & 255

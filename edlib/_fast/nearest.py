@@ -3,6 +3,8 @@
 Distances are exact and ties go to the lowest index, so the answer is the same on every processor.
 """
 
+from typing import Any
+
 import numpy as np
 
 from edlib._fast import bounds
@@ -79,4 +81,5 @@ def _search_by_bounds(rows: np.ndarray, tiles: np.ndarray, terms: np.ndarray, ce
     return words[: len(rows)], distances[: len(rows)]
 
 
-_lay_out, search = (_lay_out_for_bounds, _search_by_bounds) if HAS_ONLY_PAIRS else (exact.lay_out, _search_exactly)
+_lay_out: Any = _lay_out_for_bounds if HAS_ONLY_PAIRS else exact.lay_out
+search: Any = _search_by_bounds if HAS_ONLY_PAIRS else _search_exactly

@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_info
 
 from edlib._fast.kmeans import lloyd
 from edlib._fast.nearest import Points
-from edlib.dictionaries.kmeans import learn_words, shuffled
+from edlib._fast.products import INSTRUCTIONS
+from edlib.dictionaries.kmeans import Solver, learn_words, shuffled
 from edlib.study.analyses.speed.harness import Rows, timed
 from edlib.threads import in_threads
 
@@ -67,29 +68,39 @@ def installed() -> list[str]:
 
 
 def race(name: str, train: np.ndarray, everything: np.ndarray, ks: list[int]) -> Rows:
-    """Time a peer, then edlib on the same k. Where the peer's inertia is lower, edlib goes on until it matches."""
+    """Time a peer, then edlib on the same k. Where the peer's inertia is lower, "fast" goes on until it matches.
+
+    The solver "auto" is timed as it stands.
+    """
     peer, floats = PEERS[name], (train.astype(np.float32), everything.astype(np.float32))
     ks = ks[::-1][peer.every // 2 :: peer.every] or ks[-1:]
     peer.run(floats[0][:2000], floats[1][:2000], 2)
-    _edlib(shuffled([train[:2000]], 0), Points(everything[:2000]), [2], 1)
+    _edlib(shuffled([train[:2000]], 0), Points(everything[:2000]), [2], "fast", 1)
     threads = None if peer.threads_over_k else 1
     theirs, their_seconds = timed(lambda: list(in_threads(partial(peer.run, *floats), ks, threads)))
     points, to_apply = shuffled([train], 0), Points(everything)  # not timed, nor is the peers' conversion to floats
+    their_inertias = np.array([_inertia(floats[0], centers) for centers in theirs])
+
+    def run(solver: Solver, extra_passes: int) -> tuple[float, float]:
+        ours, seconds = timed(_edlib, points, to_apply, ks, solver, extra_passes)
+        return seconds, np.mean([_inertia(floats[0], centers) for centers in ours] / their_inertias)
+
     for extra in _EXTRA_PASSES:
-        ours, our_seconds = timed(_edlib, points, to_apply, ks, extra)
-        ratio = np.mean([_inertia(floats[0], a) / _inertia(floats[0], b) for a, b in zip(ours, theirs, strict=True)])
+        our_seconds, ratio = run("fast", extra)
         if ratio <= EQUAL_INERTIA:
             break
+    auto_seconds, auto_ratio = run("auto", 0)
     blas = sorted({info["architecture"] for info in threadpool_info() if "architecture" in info})
-    row = {"peer": name, "ks": len(ks), "peer_seconds": their_seconds, "edlib_seconds": our_seconds}
-    return [row | {"inertia_ratio": ratio, "extra_passes": extra, "blas": ", ".join(blas)}]
+    row = {"peer": name, "ks": len(ks), "instructions": INSTRUCTIONS, "blas": ", ".join(blas)}
+    row |= {"peer_seconds": their_seconds, "edlib_seconds": our_seconds, "inertia_ratio": ratio, "extra_passes": extra}
+    return [row | {"auto_seconds": auto_seconds, "auto_inertia_ratio": auto_ratio}]
 
 
-def _edlib(points: Points, to_apply: Points, ks: list[int], extra_passes: int) -> list[np.ndarray]:
+def _edlib(points: Points, to_apply: Points, ks: list[int], solver: Solver, extra_passes: int) -> list[np.ndarray]:
     passes = np.full(extra_passes, len(points.rows))  # more blocks than there are
 
     def one(k: int) -> np.ndarray:
-        centers = learn_words(points, k, [0])
+        centers = learn_words(points, k, [0], solver=solver)
         lloyd(points.rows, points.tiles, points.terms, centers, 0, passes, np.zeros(extra_passes))
         to_apply.nearest(centers)
         return centers

@@ -15,12 +15,12 @@ from threadpoolctl import threadpool_limits
 
 from edlib._fast.lasso import gram_matrix, sparse_codes
 from edlib._fast.nearest import Points
-from edlib._fast.peaks import only_divide, only_multiply
-from edlib._fast.products import PER_LANE, TILE
+from edlib._fast.peaks import PRODUCTS_PER_LANE, only_divide, only_multiply
+from edlib._fast.products import TILE
 from edlib.descriptors.transformers import DenseSIFT
 from edlib.dictionaries.atoms import learn_atoms, unit_rows
 from edlib.kernels import multichannel_chi2_kernel
-from edlib.study.analyses.speed.harness import Rows, timed
+from edlib.study.analyses.speed.harness import Rows, timed, timed_steadily
 from edlib.threads import in_threads
 
 
@@ -43,9 +43,9 @@ def race_sift(*greys: np.ndarray) -> Rows:
 def race_kernel(H: np.ndarray, n_channels: int) -> Rows:
     """Eq. 2 of all pairs. scikit-learn's loop has one thread, so it is given a share of the rows on each core."""
     multichannel_chi2_kernel(H[:2], n_channels=n_channels)
-    ours, our_seconds = timed(lambda: multichannel_chi2_kernel(H, n_channels=n_channels))
+    ours, our_seconds = timed_steadily(lambda: multichannel_chi2_kernel(H, n_channels=n_channels))
     shares = np.array_split(H, joblib.cpu_count())
-    theirs, their_seconds = timed(lambda: list(in_threads(partial(additive_chi2_kernel, Y=H), shares, None)))
+    theirs, their_seconds = timed_steadily(lambda: list(in_threads(partial(additive_chi2_kernel, Y=H), shares, None)))
     gap = np.abs(1 + 2 * np.vstack(theirs) / n_channels - ours).max()
     return [{"peer_seconds": their_seconds, "edlib_seconds": our_seconds, "largest_gap": gap}]
 
@@ -89,9 +89,9 @@ def shares_of_peak(descriptors: np.ndarray, H: np.ndarray, n_atoms: int, sparsit
     used = np.diff(sparse_codes(X, atoms, gram, sparsity).indptr)
     with threadpool_limits(1, "blas"):
         measured = {
-            f"nearest word ({32 // PER_LANE}-bit multiply-adds)": (
+            f"nearest word ({32 // PRODUCTS_PER_LANE}-bit multiply-adds)": (
                 _rate(lambda: points.nearest(centers), descriptors.size * len(centers)),
-                _rate(lambda: only_multiply(np.ones(7 * TILE, np.int32), steps), 6 * PER_LANE * TILE * steps),
+                _rate(lambda: only_multiply(np.ones(7 * TILE, np.int32), steps), 6 * PRODUCTS_PER_LANE * TILE * steps),
             ),
             "χ² kernel (float32 divisions)": (
                 _rate(lambda: multichannel_chi2_kernel(H, n_channels=1, n_jobs=1), np.count_nonzero(H) * len(H) / 2),
