@@ -102,6 +102,17 @@ def store(_: Any, array: Any, start: Any, values: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start bringing `array.ravel()[index]` into the processor's cache. An index past the end is harmless."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _address(context, builder, array, args[0], args[1], ir.IntType(8))
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(ir.IntType(32), (0, 3, 1)))  # read, keep, data
+
+    return types.void(array, types.intp), build
+
+
+@intrinsic
 def widen(_: Any, values: Any, dtype: Any) -> Any:
     """`values.astype(dtype)`, from floats or unsigned integers to wider ones."""
     kind = Lanes(dtype.dtype, values.width)

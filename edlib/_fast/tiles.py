@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from edlib._fast.compiled import compiled
-from edlib._fast.lanes import aligned, keep_lower, load, repeat, store
+from edlib._fast.lanes import aligned, keep_lower, load, prefetch, repeat, store
 from edlib._fast.products import PER_LANE, TILE, Coordinate, Weight, add_products
 
 WORDS_AT_ONCE = 4
 FARTHEST = np.int32(2**31 - 1)
+_LINE = 16  # lanes in a line of the processor's cache
 _M = 255 if Weight is np.uint8 else 127
 
 
@@ -66,7 +67,9 @@ def search(tiles: np.ndarray, terms: np.ndarray, centers: np.ndarray) -> tuple[n
         best = repeat(FARTHEST, TILE), zero
         for word in range(0, len(weights), WORDS_AT_ONCE):
             a = b = c = d = zero
+            ahead = start + depth * (TILE + word // WORDS_AT_ONCE * _LINE % TILE)  # a share of the next tile
             for j in range(depth):
+                prefetch(tiles, ahead + j * _LINE)
                 x, w = load(tiles, start + j * TILE, TILE), four_words(weights, word, j)
                 a, b = add_products(a, x, w[0]), add_products(b, x, w[1])
                 c, d = add_products(c, x, w[2]), add_products(d, x, w[3])
