@@ -16,9 +16,9 @@ from edlib._fast.chi2 import chi2_distance
 from edlib.errors import InputError
 
 
-def kernel_from_distance(distance: np.ndarray, n_dictionaries: int) -> np.ndarray:
+def kernel_from_distance(distance: np.ndarray, n_dictionaries: int, out: np.ndarray | None = None) -> np.ndarray:
     """Eq. 2, which for one dictionary is Eq. 1."""
-    kernel = distance * (-2 / n_dictionaries)
+    kernel = np.multiply(distance, -2 / n_dictionaries, out=out)
     kernel += 1
     return kernel
 
@@ -72,7 +72,8 @@ def multichannel_chi2_kernel(X: Any, Y: Any = None, *, n_channels: int, n_jobs: 
         raise InputError(f"n_channels: got {n_channels!r}. Allowed: a whole number from 1 to {X.shape[1]}")
     if Y is not None and sparse.issparse(X) != sparse.issparse(Y):
         X, Y = sparse.csr_array(X), sparse.csr_array(Y)
-    return kernel_from_distance(chi2_distance([X], None if Y is None else [Y], n_jobs=n_jobs), n_channels)
+    distance = chi2_distance([X], None if Y is None else [Y], n_jobs=n_jobs)
+    return kernel_from_distance(distance, n_channels, out=distance)
 
 
 def _checked(histograms: Any, name: str) -> Any:

@@ -20,7 +20,7 @@ from edlib.threads import in_threads
 
 Filled = tuple[np.ndarray, np.ndarray, np.ndarray]  # compressed rows: where each starts, bins, reciprocals
 _BINS, _COLUMNS = 1024, 32  # a table of reciprocals this size stays in the processor's cache, and its sums in registers
-_TASK = 4 * _COLUMNS  # columns that a thread takes at a time
+_TASK = 4 * _COLUMNS  # columns or rows that a thread takes at a time
 
 
 def chi2_distance(X: Iterable[Any], Y: Iterable[Any] | None = None, *, n_jobs: int | None = None) -> np.ndarray:
@@ -39,7 +39,8 @@ def chi2_distance(X: Iterable[Any], Y: Iterable[Any] | None = None, *, n_jobs: i
             overlap = np.zeros((len(x_mass), len(y_mass)))
         add = partial(_add_overlaps, overlap, x, y, x_block.shape[1], Y is None)
         list(in_threads(add, range(0, len(y_mass), _TASK), n_jobs))
-    return _finish(overlap, x_mass, y_mass, Y is None)
+    list(in_threads(partial(_finish, overlap, x_mass, y_mass, Y is None), range(0, len(x_mass), _TASK), n_jobs))
+    return overlap
 
 
 def _blocks(parts: Iterable[Any]) -> Iterator[Any]:
@@ -133,10 +134,13 @@ def _add_overlap(overlap: np.ndarray, x: Filled, y: Filled, n_bins: int, lower_h
 
 
 @compiled
-def _finish(overlap: np.ndarray, x_mass: np.ndarray, y_mass: np.ndarray, lower_half: bool) -> np.ndarray:
-    for i in range(len(x_mass)):
+def _finish(overlap: np.ndarray, x_mass: np.ndarray, y_mass: np.ndarray, lower_half: bool, first: int) -> None:
+    """Turn _TASK rows of `overlap` into distances. With `lower_half`, mirror them."""
+    stop = min(first + _TASK, len(x_mass))
+    for i in range(first, stop):
+        row, mass = overlap[i], x_mass[i]
         for j in range(i + 1 if lower_half else len(y_mass)):
-            overlap[i, j] = x_mass[i] + y_mass[j] - 4 * overlap[i, j]
-            if lower_half:
-                overlap[j, i] = overlap[i, j]
-    return overlap
+            row[j] = mass + y_mass[j] - 4 * row[j]
+    for j in range(stop if lower_half else 0):
+        for i in range(np.uint64(max(first, j + 1)), np.uint64(stop)):
+            overlap[j, i] = overlap[i, j]
