@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,6 +69,8 @@ inner_folds, atoms, sparsity, scspm_samples, scspm_C
     >>> model.fit([stripes, stripes.T], ["upright", "lying"]).predict([stripes[:20]]).tolist()
     ['upright']
     """
+
+    __metadata_request__fit: ClassVar = {"groups": True}  # with metadata routing on, searches hand them over
 
     def __init__(
         self,

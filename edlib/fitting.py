@@ -10,7 +10,7 @@ from edlib.errors import InputError
 from edlib.methods.base import Method
 from edlib.methods.registry import Options
 from edlib.preprocess.choose import choose_settings, survey
-from edlib.preprocess.exposure import Exposure
+from edlib.preprocess.exposure import Exposure, faint
 from edlib.preprocess.settings import Preprocessed
 from edlib.trained import Trained
 from edlib.training import Training, encode_labels
@@ -26,6 +26,7 @@ class Fitting:
     images: Preprocessed
     exposure: Exposure
     training: Training
+    remarks: list[str]
 
     @classmethod
     def prepare(
@@ -49,7 +50,13 @@ class Fitting:
         settings = choose_settings(surveys, method.parameters, channel_names)
         known = Training(y, n_folds=options.inner_folds, true_colour=settings.true_colour, **training)
         return cls(
-            method, options, classes, Preprocessed(images, settings, names), Exposure.of(surveys, settings), known
+            method,
+            options,
+            classes,
+            Preprocessed(images, settings, names),
+            Exposure.of(surveys, settings),
+            known,
+            faint(surveys, settings),
         )
 
     def fit(self) -> Trained:

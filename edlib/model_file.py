@@ -144,7 +144,7 @@ def _migrated(old: dict[str, Any]) -> dict[str, Any]:
         "method": "ed-plus-1" if old["method"] == "ed-plus" else old["method"],
         "preprocessing": {
             "scale": scale,
-            "n_channels": 1 if channel == "grey" else 3,
+            "n_channels": 3,
             "channels": kept,
             "blank": [index for index, colour in enumerate(_COLOURS) if channel in _COLOURS and colour != channel],
             "true_colour": channel == "colour",

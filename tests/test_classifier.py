@@ -4,6 +4,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import sklearn
 from commands import command
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
@@ -11,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import edlib
+from edlib.methods import EDM
 from edlib.methods.registry import METHODS, Options
 
 STORED = Path(__file__).parent / "stored"
@@ -81,6 +83,7 @@ def times(factor):
     [
         (in_channel(1), in_channel(0), "signal in channel 0"),
         (times(16), times(257), "too bright"),
+        (lambda image: image // 8, lambda image: image, "too bright"),
         (times(257), times(16), "darker than any training image"),
         (times(16), times(1), "darker than any training image"),
     ],
@@ -108,3 +111,15 @@ def test_what_only_ed_plus_can_tell(textures):
     np.testing.assert_allclose(model.predict_proba(new).sum(axis=1), 1)
     assert model.unfamiliar([textures.images[7], 0 * new[0]]).tolist() == [False, True]
     assert len(model.embed(new)) == 6 and model.explain(new[0]).shape == new[0].shape
+
+
+def test_with_metadata_routing_groups_reach_the_inner_folds(textures, monkeypatch):
+    seen, fit = [], EDM.fit
+    monkeypatch.setattr(
+        EDM, "fit", lambda self, described, known: seen.append(known.groups) or fit(self, described, known)
+    )
+    with sklearn.config_context(enable_metadata_routing=True):
+        cross_val_score(small(), textures.images, textures.labels, cv=GroupKFold(2), params={"groups": textures.groups})
+        search = GridSearchCV(make_pipeline(edlib.Preprocessor(), small()), {}, cv=GroupKFold(2))
+        search.fit(textures.images, textures.labels, groups=textures.groups)
+    assert [len(set(groups)) for groups in seen] == [4, 4, 4, 4, 8]

@@ -15,7 +15,7 @@ import tifffile
 from commands import command, read_rows, succeed
 
 import edlib
-from edlib.data import make_splits
+from edlib.data import load_datasets_as_one, make_splits
 from edlib.ed_plus import appearance
 
 STORED = Path(__file__).parent / "stored"
@@ -215,3 +215,24 @@ def simulated_model(tmp_path_factory):
     data, path = edlib.load_dataset("hep2-sim"), tmp_path_factory.mktemp("model") / "model"
     edlib.save_model(edlib.EnrichedDictionaryClassifier(random_state=0).fit(data.images[::4], data.labels[::4]), path)
     return path, data.images[1::48]
+
+
+def test_a_later_table_moves_no_cell_to_another_group_and_added_cells_without_one_are_counted(textures, texture_folder):
+    rows = [
+        f"{path},{label},0{group}"
+        for path, label, group in zip(textures.paths, textures.labels, textures.groups, strict=True)
+    ]
+    first, later = texture_folder / "first.csv", texture_folder / "later.csv"
+    first.write_text("\n".join(["path,label,slide", *rows[:42]]))
+    later.write_text(
+        "path,label,group\nfine/0.png,fine,5\nfine/42.png,fine,6\nmedium/43.png,medium,\nwide/44.png,wide,"
+    )
+    data = load_datasets_as_one([first, later])
+    assert data.groups[[0, 42]].tolist() == ["00", "06"] and "gives 1 cell another group" in " ".join(data.notes)
+    said = succeed("fit", first, later, "--model", texture_folder / "m", *QUICK)
+    assert "2 of the cells have no group, so these scores may be too high" in said
+
+
+def test_fit_says_when_the_levels_leave_no_contrast(texture_folder, tmp_path):
+    said = succeed("fit", texture_folder, "--model", tmp_path / "m", *QUICK, "--set", "levels=[0,65535]")
+    assert "keeps only 1 of 256 grey levels" in said

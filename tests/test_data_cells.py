@@ -168,7 +168,7 @@ def test_a_later_label_wins_and_new_cells_are_for_training(fields, tmp_path):
     third = table(tmp_path / "third.csv", new[1:2], label=["a"])
     data = load_datasets_as_one([first, second, third], group_column="patient")
     assert "".join(data.labels) == "baabbbb"
-    assert list(data.groups) == [*"ppqqq", "link/f2_w1.tif", "link/f2_w1.tif"]
+    assert list(data.groups) == [*"ppqqq", "no group: link/f2_w1.tif", "no group: link/f2_w1.tif"]
     assert list(data.split) == ["train"] * 2 + ["test"] * 3 + ["train"] * 2
     assert "second: 1 label corrected, 1 unchanged, 3 cells added" in data.notes
     with pytest.raises(InputError, match=r"'B', which differs from the class 'b' only in letter case"):

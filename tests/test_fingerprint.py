@@ -44,7 +44,11 @@ class Step(Base):
         with open("log.txt", "a") as log: log.write(os.environ.get("EDLIB_TEST_MODE"))
         return self.transform(X) + 110
 
-model = make_pipeline(FunctionTransformer(closed(111)), FunctionTransformer(functools.partial(helper, default=112)),
+class Wrapper:
+    def __init__(self, function, factor): functools.update_wrapper(self, function).factor = factor
+
+model = make_pipeline(FunctionTransformer(Wrapper(helper, 114)),
+                      FunctionTransformer(closed(111)), FunctionTransformer(functools.partial(helper, default=112)),
                       Step(), SVC(C=113))
 """
 
@@ -55,7 +59,7 @@ def of(source):
     return fingerprint(namespace["model"])
 
 
-@pytest.mark.parametrize("number", range(101, 114))
+@pytest.mark.parametrize("number", range(101, 115))
 def test_an_edit_anywhere_in_a_users_code_changes_it(number):
     assert None is not of(USERS_CODE) != of(USERS_CODE.replace(str(number), "999")) is not None
 
@@ -89,6 +93,8 @@ def test_a_module_beside_the_users_file_counts(tmp_path, monkeypatch):
         "import threading; model = [threading.Lock()]",
         "model = (x for x in 'ab')",
         "model = lambda: list(open('weights.txt'))",
+        "model = lambda files: (dict(open(files['a']))['w'], print('w'))",
+        "model = lambda path: (path.open('a'), list(path.open()))",
         "import pandas; model = lambda: pandas.read_csv('weights.csv')",
         "model = lambda name: globals()[name]",
     ],

@@ -213,3 +213,9 @@ def test_a_twelve_bit_set_does_not_guess_what_an_eight_bit_image_means():
 def test_sift_of_another_type_uses_the_images_own_levels():
     colour = noise((40, 30, 3))
     assert np.array_equal(*edlib.DenseSIFT().transform([colour, COPIES["12-bit"](colour)]))
+
+
+def test_padding_does_not_hide_a_cameras_offset():
+    images = [32768 + noise(seed=seed).astype("u2") for seed in range(8)]
+    padded = [np.pad(image, 3) for image in images] + [0 * images[0]] * 3
+    assert Preprocessor().fit(padded).settings_.levels == {"uint16": [(32768, 33024)]}

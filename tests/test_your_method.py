@@ -10,8 +10,9 @@ from bs4 import BeautifulSoup
 from click.testing import CliRunner
 from distributed import LocalCluster
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import StackingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -200,3 +201,30 @@ def test_the_deep_baseline_uses_size_only_when_asked():
         model = method.fit(described[:24], edlib.Training(y[:24]))
         right.append(np.mean(method.scores(model, described[24:], 1).argmax(axis=1) == y[24:]))
     assert right[0] < 0.6 and right[1] == 1
+
+
+def test_each_file_gets_the_helper_beside_it_as_it_is_now(textures, mine, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/theirs.py").write_text(MINE)
+    (tmp_path / "other/helpers_of_mine.py").write_text(
+        useless := "def roughness(images): return [[i[0, 0]] for i in images]"
+    )
+    params = SMALL.but(methods=[f"{mine}:model", f"{tmp_path / 'other/theirs.py'}:model"])
+    good, bad = study.evaluate(params, datasets=[textures]).table2.accuracy
+    (tmp_path / "helpers_of_mine.py").write_text(useless)
+    assert good > bad and study.evaluate(params, datasets=[textures]).table2.accuracy.tolist() == [bad, bad]
+
+
+def test_images_that_are_edited_in_memory_are_evaluated_again(textures):
+    data, pipeline = textures.subset(range(48)), make_pipeline(FunctionTransformer(roughness), LogisticRegression())
+    before = accuracy(data, pipeline), data.digest
+    data.images[:] = [data.images[i] for i in np.random.default_rng(0).permutation(48)]
+    assert before[0] > 0.6 > accuracy(data, pipeline)
+
+
+@pytest.mark.parametrize(
+    "last",
+    [StackingClassifier([("a", LogisticRegression())]), GridSearchCV(LogisticRegression(), {}, cv=GroupKFold(2))],
+)
+def test_pipelines_that_end_in_other_estimators(textures, last):
+    assert accuracy(textures, make_pipeline(FunctionTransformer(roughness), last), SMALL.but(split="grouped")) > 0.6

@@ -18,12 +18,13 @@ _MARKS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"^(?P<name>(?-i:C)(?P<number>\d\d?))-",  # ImageJ's Split Channels
-        r"(?:^|[-_ .])(?P<name>ch(?:annel)?[-_]?(?P<number>\d\d?))(?=$|[-_ .]|sk\d)",  # ImageStream, Leica, Opera
+        r"(?:^|[-_ .])(?P<name>ch(?:annel)?[-_]?(?P<number>\d{1,3}))(?=$|[-_ .]|sk\d)",  # ImageStream, Leica and more
         rf"[-_ ](?P<name>w(?P<number>\d)){GUID}$",  # ImageXpress
         r"[-_ ](?P<name>w(?P<number>\d\d?)(?:[a-z][^_]*)?)(?=$|[-_ .])",  # MetaMorph, which may add the filter's name
         r"(?<=L\d\d)A\d\d(?P<kept>Z\d+)(?P<name>C(?P<number>\d\d))$",  # Yokogawa, whose action may vary by channel
     )
 ]
+_PLANE = re.compile(r"(?<=c\d\df\d\d)p\d+|(?<=L\d\d)Z\d+", re.IGNORECASE)  # in Opera's and Yokogawa's names
 _OVERRIDE = "If such files are not channels of one cell, list the cells in a manifest."
 
 
@@ -64,6 +65,7 @@ def join_channels(files: Iterable[Path]) -> tuple[list[Source], list[tuple[Path,
         found = mark(name)
         cells[folder, found.cell if found else name, bool(found)].append((found, file))
     marked = {key: sorted((m, file) for m, file in members if m) for key, members in cells.items() if key[2]}
+    _refuse_planes(marked)
     joined = {key: members for key, members in marked.items() if len({m.number for m, _ in members}) > 1}
     if not joined:  # a mark that tells no files apart may be a well or a week
         return [Source((file,)) for members in cells.values() for _, file in members], []
@@ -79,6 +81,13 @@ def join_channels(files: Iterable[Path]) -> tuple[list[Source], list[tuple[Path,
         else:
             sources.append(Source((file,)))
     return sources, left_out
+
+
+def _refuse_planes(cells: dict[tuple[str, str, bool], list[tuple[Mark, Path]]]) -> None:
+    first: dict[tuple[str, str], Path] = {}
+    for (folder, name, _), [(_, file), *_] in cells.items():
+        if (other := first.setdefault((folder, _PLANE.sub("", name)), file)) != file:
+            raise InputError(f"{other} and {file.name} are Z planes of one stack. Keep one plane, or save a projection")
 
 
 def _check_complete(cells: Iterable[list[tuple[Mark, Path]]], expected: list[str]) -> None:

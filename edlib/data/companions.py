@@ -48,6 +48,7 @@ _LIKELY = re.compile(
 _LAST_WORD = re.compile(r"[-_ ][a-z]+$")  # as in NAME_nuclei_outlines, which CellProfiler's users make up
 _CROP_NUMBER = re.compile(r"[-_ ]+(?:[a-z]+[-_ ]?)?\d+$")
 _ENDING = re.compile(r"(.*?[^-_ ])([-_ ]+(?:[a-z][a-z]+\d?|[cdz]\d\d?))$")
+_WORD = re.compile(r"(?<![a-z])(?:(?:channel|ch|plane|slice|[cdptwz])\d+|[a-z]{2,}\d?(?![a-z\d]))")
 _FIELD_AREA = 4  # a field has at least this many times the area of a crop from it
 
 
@@ -89,7 +90,7 @@ def companions_among(files: Collection[Path]) -> dict[Path, str]:
 def known_as(name: str) -> list[str]:
     """How the names of an image's companions may start, in lower case."""
     found = mark(name)
-    return [stem(name).lower(), name.lower(), *([found.cell.lower()] if found else [])]
+    return [stem(name).lower(), name.rpartition(".")[0].lower(), name.lower(), *([found.cell.lower()] if found else [])]
 
 
 def without_fields(sources: list[Source]) -> tuple[list[Source], list[tuple[Path, str]]]:
@@ -138,13 +139,27 @@ def doubts(sources: Sequence[Source]) -> list[str]:
     ]
     # Cells that are merely numbered, as in slide1_c1 to slide1_c40, make no small set that recurs.
     patterns = Counter(tuple(sorted(members)) for members in endings.values() if 1 < len(members) <= 16)
-    notes += [
-        f"Files named {' and '.join(f'NAME{ending}' for ending in pattern)} are used as separate cells ({count:,} "
-        "such sets). If they show one cell, list them in a manifest with a path_NAME column for each channel."
-        for pattern, count in patterns.most_common(3)
-        if count > 1
+    sets = [([f"NAME{ending}" for ending in pattern], count) for pattern, count in patterns.most_common(3) if count > 1]
+    return notes + [
+        f"Files named {' and '.join(names)} are used as separate cells ({count:,} such sets). "
+        "If they show one cell, list them in a manifest with a path_NAME column for each channel."
+        for names, count in sets or _differing_in_one_word(sources)
     ]
-    return notes
+
+
+def _differing_in_one_word(sources: Sequence[Source]) -> list[tuple[list[str], int]]:
+    """The few words, anywhere in a name, by which most files fall into sets. They are often channels or planes."""
+    words = defaultdict(list)
+    for source in sources:
+        folder, name = os.path.dirname(source.path), _cell_name(source)
+        for found in _WORD.finditer(name) if not source.mask else ():
+            words[folder, name[: found.start()], name[found.end() :]].append(found[0])
+    patterns = Counter(tuple(sorted(members)) for members in words.values() if 1 < len(members) <= 16)
+    return [
+        ([f"…{word}…" for word in pattern], count)
+        for pattern, count in patterns.most_common(1)
+        if count > 1 and 2 * count * len(pattern) > len(sources)
+    ]
 
 
 def _cell_name(source: Source) -> str:

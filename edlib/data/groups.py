@@ -7,6 +7,7 @@ from edlib.errors import InputError
 
 GROUP_WORDS = "patient|donor|subject|mouse|animal|specimen|sample|slide|coverslip|plate|well|movie|batch"
 NO_GROUPS = "none"
+UNGROUPED = "no group: "  # starts the name of the group that an added cell gets if it has none
 _GROUP_COLUMN = re.compile(rf"(?:(?:image_)?metadata_)?(?:group|{GROUP_WORDS})s?[-_ .]*(?:id|no\.?|nr|number|name|#)?")
 
 

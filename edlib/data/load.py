@@ -70,7 +70,7 @@ def load_datasets_as_one(
 ) -> Dataset:
     """Load a dataset together with corrections and additions to it.
 
-    A cell that is listed again takes the later label, and keeps its group and split unless the later part gives them.
+    A cell that is listed again takes the later label, and keeps its group, and its split unless given another.
     A new cell with no group gets one of its own, and with no split is a training cell.
 
     Parameters

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from edlib.data.files import relative_to
+from edlib.data.groups import UNGROUPED
 from edlib.data.listing import Listing, Sample
 from edlib.data.messages import counted
 from edlib.data.source import Source
@@ -33,8 +34,10 @@ def union(first: Listing, *later: Listing) -> Listing:
     channels = samples[0].source.channels
     for part in later:
         new_classes = _new_classes({sample.label for sample in samples}, part)
-        start, again, corrected = len(samples), 0, 0
-        for sample in part.samples:
+        start, again, corrected, moved = len(samples), 0, 0, 0
+        groups = {_loosely(sample.group): sample.group for sample in samples if sample.group}
+        for listed in part.samples:
+            sample = listed._replace(group=listed.group and groups.get(_loosely(listed.group), listed.group))
             indices = where[identity(sample.source)]
             if not indices:
                 indices.append(len(samples))
@@ -44,8 +47,9 @@ def union(first: Listing, *later: Listing) -> Listing:
             corrected += samples[indices[0]].label != sample.label
             for index in indices:
                 old = samples[index]
+                moved += bool(sample.group and old.group and sample.group != old.group)
                 samples[index] = old._replace(
-                    label=sample.label, group=sample.group or old.group, split=sample.split or old.split
+                    label=sample.label, group=old.group or sample.group, split=sample.split or old.split
                 )
         notes += part.notes
         notes.append(
@@ -53,6 +57,8 @@ def union(first: Listing, *later: Listing) -> Listing:
             f"{counted(len(samples) - start, 'cell')} added"
             + (f"; new classes: {', '.join(new_classes)}" if new_classes else "")
         )
+        if moved:
+            notes.append(f"{part.name} gives {counted(moved, 'cell')} another group, and the earlier one is kept")
         if part.read_scale not in (1, first.read_scale):
             notes.append(f"{part.name} is read at the scale of {first.name}, {first.read_scale:g}")
         left_out += part.left_out
@@ -82,16 +88,18 @@ def _resolver() -> Callable[[Path], str]:
     return real
 
 
-def _new_classes(known: set[str], part: Listing) -> list[str]:
-    def loosely(label: str) -> str:  # a spreadsheet saves 01 as 1, and true as TRUE
-        return str(int(label)) if label.isdecimal() else label.casefold()
+def _loosely(name: str) -> str:
+    """A spreadsheet saves 01 as 1, and true as TRUE."""
+    return str(int(name)) if name.isdecimal() else name.casefold()
 
-    alike = {loosely(label): label for label in known}
+
+def _new_classes(known: set[str], part: Listing) -> list[str]:
+    alike = {_loosely(label): label for label in known}
     new = sorted({sample.label for sample in part.samples} - known)
     for label in new:
-        if loosely(label) in alike:
+        if _loosely(label) in alike:
             raise InputError(
-                f"{part.name} has the label {label!r}, which differs from the class {alike[loosely(label)]!r} only in "
+                f"{part.name} has the label {label!r}, which differs from the class {alike[_loosely(label)]!r} only in "
                 f"{'leading zeros' if label.isdecimal() else 'letter case'}. Use one spelling."
             )
     return new
@@ -115,7 +123,7 @@ def _completed(samples: list[Sample], field: Callable[[Source], Hashable], name:
     completed = []
     for sample in samples:
         key = field(sample.source) if sample.source.mask else None
-        group = (sample.group or groups.get(key) or name(sample.source.path)) if has_groups else None
+        group = (sample.group or groups.get(key) or UNGROUPED + name(sample.source.path)) if has_groups else None
         split = (sample.split or splits.get(key) or "train") if has_split else None
         completed.append(sample._replace(group=group, split=split))
     return completed

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -38,8 +39,9 @@ class Estimator(Method):
             if value is None and (last := name.rpartition("__")[2]) in defaults and _sees_all(estimator, name):
                 estimator.set_params(**{name: defaults[last]})
         final, prefix = _final_step(estimator)
-        extra = {f"{prefix}groups": training.groups} if has_fit_parameter(final, "groups") else {}
-        with stage("learn"):
+        takes_groups = has_fit_parameter(final, "groups") or hasattr(final, "refit")  # a search hides it in **params
+        extra = {f"{prefix}groups": training.groups} if takes_groups else {}
+        with stage("learn"), config_context(enable_metadata_routing=False):
             estimator.fit(_copies(described), training.y, **extra)
         return estimator, int(training.y.max()) + 1
 

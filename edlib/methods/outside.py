@@ -2,7 +2,7 @@
 
 import re
 import sys
-from importlib import import_module
+from importlib import import_module, invalidate_caches
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from edlib.errors import InputError
 
 ADDRESS = re.compile(r"(?P<place>.+\.py|[\w.]+):(?P<name>\w+)")  # mine.py:model, or package.module:model
+_NEIGHBOURS: set[str] = set()  # the modules that the last file imported from its own folder
 
 
 def short_name(address: str) -> str:
@@ -32,19 +33,25 @@ def load_object(address: str) -> Any:
 
 
 def _import(name: str) -> ModuleType:
-    _search_too(Path.cwd())
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
     return import_module(name)
 
 
 def _run(file: Path) -> ModuleType:
-    """From its source each time, so that an edit shows even in a notebook that is still open."""
-    _search_too(file.parent)
-    module = ModuleType("_edlib_method_" + re.sub(r"\W", "_", file.stem))
+    """Afresh each time, with the modules beside it: an edit must show, and each method may have a helpers.py."""
+    while _NEIGHBOURS:
+        sys.modules.pop(_NEIGHBOURS.pop(), None)
+    sys.path[:] = [str(file.parent), *(place for place in sys.path if place != str(file.parent))]  # as for a script
+    invalidate_caches()
+    module, before = ModuleType("_edlib_method_" + re.sub(r"\W", "_", file.stem)), set(sys.modules)
     module.__file__, sys.modules[module.__name__] = str(file), module
-    exec(compile(file.read_bytes(), file.name, "exec"), vars(module))
+    try:
+        exec(compile(file.read_bytes(), file.name, "exec"), vars(module))
+    finally:
+        for name in sys.modules.keys() - before - {module.__name__}:
+            beside = file.with_name(name.partition(".")[0])
+            found = Path(getattr(sys.modules[name], "__file__", None) or "")
+            if found.is_relative_to(beside) or found == beside.with_suffix(".py"):
+                _NEIGHBOURS.add(name)
     return module
-
-
-def _search_too(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))

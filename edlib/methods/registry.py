@@ -57,7 +57,7 @@ def as_method(given: Any) -> Method:
         raise InputError(f"method {given} cannot be made: {error}") from None
     if isinstance(found, Method):
         return found
-    if not (hasattr(found, "fit") and hasattr(found, "predict")):
+    if not (hasattr(type(found), "fit") and hasattr(type(found), "predict")):
         raise InputError(
             f"method {given} has the type {type(found).__name__}. Allowed: a scikit-learn classifier or a Method"
         )

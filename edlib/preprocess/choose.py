@@ -102,6 +102,7 @@ def _blank(surveys: Sequence[Survey]) -> list[int]:
 
 
 def _range(surveys: Sequence[Survey], channels: slice | list[int]) -> Pair:
+    surveys = [image for image in surveys if image.extremes[:, channels].any()] or surveys  # all zeros is all padding
     low, high = usual_range(
         *np.transpose([(i.blocks[0, channels].min(), i.blocks[1, channels].max()) for i in surveys])
     )

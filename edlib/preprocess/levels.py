@@ -17,13 +17,17 @@ def pixel_type(image: np.ndarray) -> str:
 
 
 def block_range(image: np.ndarray) -> np.ndarray:
-    """(2, channels): the lowest and highest values that a whole 2 × 2 block reaches. A stray pixel moves neither."""
+    """(2, channels): the lowest and highest values that a whole 2 × 2 block reaches.
+
+    A stray pixel moves neither. Nor does padding, since a block of zeros counts only where there is nothing else.
+    """
     planes = np.ascontiguousarray(image.transpose(2, 0, 1))
     dark = bright = planes
     if min(image.shape[:2]) > 1:
         dark, bright = (pick(planes[:, 1:], planes[:, :-1]) for pick in (np.maximum, np.minimum))
         dark, bright = np.maximum(dark[..., 1:], dark[..., :-1]), np.minimum(bright[..., 1:], bright[..., :-1])
-    return np.array([dark.min(axis=(1, 2)), bright.max(axis=(1, 2))], np.float64)
+    lowest = np.where(dark == 0, dark.max(axis=(1, 2), keepdims=True), dark).min(axis=(1, 2))
+    return np.array([lowest, bright.max(axis=(1, 2))], np.float64)
 
 
 def usual_range(darkest: np.ndarray, brightest: np.ndarray) -> Pair:

@@ -89,11 +89,15 @@ class Settings(Checked):
 
     def kept(self, image: np.ndarray, name: object) -> np.ndarray:
         """The channels in use, of an (h, w, channels) image. One that does not match the training images is refused."""
-        if self.channels == "grey":
+        if self.channels == "grey" and self.n_channels == 1:  # formats 1 and 2 have 3, and blend no other number
             return image
         if image.shape[2] == self.n_channels:
-            return image if self.channels == list(range(self.n_channels)) else image[..., self.channels]
-        if self.n_channels - len(self.blank) == 1 and is_grey(image):
+            return (
+                image
+                if self.channels == "grey" or self.channels == list(range(self.n_channels))
+                else image[..., self.channels]
+            )
+        if (self.channels == "grey" or self.n_channels - len(self.blank) == 1) and is_grey(image):
             return image[..., :1]
         raise InputError(
             f"{name} has {_count(image.shape[2])}, but the training images have {_count(self.n_channels)}."

@@ -1,6 +1,7 @@
 """What a study's parameters ask for: its datasets, its splits and its methods."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
@@ -46,7 +47,7 @@ def preload(name: str, group_column: str | None) -> Dataset:
 
 def _load(given: Any, group_column: str | None) -> Dataset:
     if isinstance(given, Dataset):
-        return given
+        return replace(given)  # without its digests, in case its images have been edited since
     return _PRELOADED.get((given, group_column)) or load_dataset(given, group_column=group_column)
 
 

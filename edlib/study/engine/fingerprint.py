@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from importlib.metadata import version
 from importlib.util import find_spec
+from itertools import takewhile
 from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -31,7 +32,7 @@ _PACKAGE = Path(sys.modules["edlib"].__path__[0])
 _INSTALLED = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 # Code that uses these names depends on something that no hash of it can see.
 _REACHES_OUTSIDE = re.compile(
-    r"read(_.*|lines?)?|load(_.*|txt)?|imread|genfromtxt|fromfile|from_pretrained"
+    r"(.*_)?(read|load)(_.*|lines?|txt|mat)?|imread|genfromtxt|fromfile|from_pretrained"
     r"|eval|exec|globals|__import__|import_module"
 )
 _WRITING_MODES = {"w", "wb", "a", "ab", "x", "xb"}
@@ -136,7 +137,7 @@ def _contents(value: Any) -> Iterator[Any]:
     elif isinstance(value, BaseModel):
         yield from (type(value), dict(value))
     elif hasattr(value, "__wrapped__"):  # a static method, a memoised function, a numba loop
-        yield from (type(value), value.__wrapped__)
+        yield from (type(value), value.__wrapped__, vars(value) if is_users(type(value).__module__) else None)
     else:
         yield from _of_instance(value)
 
@@ -161,14 +162,33 @@ def _of_function(function: FunctionType) -> Iterator[Any]:
         return
     yield from (function.__code__, function.__defaults__, function.__kwdefaults__, vars(function))
     for code in _nested(function.__code__):
-        only_writes = _WRITING_MODES & {constant for constant in code.co_consts if isinstance(constant, str)}
-        if any(map(_REACHES_OUTSIDE.fullmatch, code.co_names)) or ("open" in code.co_names and not only_writes):
+        if any(map(_REACHES_OUTSIDE.fullmatch, code.co_names)) or not _only_writes(code):
             raise _Opaque
         for step in dis.get_instructions(code):
             if step.opname == "IMPORT_NAME":
                 yield _of_module(step.argval)
             elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                 yield function.__globals__.get(step.argval)
+
+
+def _only_writes(code: CodeType) -> bool:
+    """Whether each `open` has a mode for writing among its last, constant arguments. A log changes no result."""
+    steps = [step for step in dis.get_instructions(code) if step.opname not in ("PRECALL", "KW_NAMES")]
+    for at, step in enumerate(steps):
+        if step.argval == "open" and step.opcode in dis.hasname:
+            calls = (
+                i
+                for i in range(at, len(steps))
+                if steps[i].opname.startswith("CALL") and _start(steps[i]) == _start(step)
+            )
+            constants = takewhile(lambda each: each.opname == "LOAD_CONST", reversed(steps[at : next(calls, at)]))
+            if not any(each.argval in _WRITING_MODES for each in constants):
+                return False
+    return True
+
+
+def _start(step: dis.Instruction) -> Any:
+    return step.positions and (step.positions.lineno, step.positions.col_offset)
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

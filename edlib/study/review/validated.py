@@ -19,6 +19,7 @@ from edlib.data import (
     source_columns,
     split_units,
 )
+from edlib.data.groups import UNGROUPED
 from edlib.errors import InputError
 from edlib.fitting import Fitting
 from edlib.methods.registry import Options, as_method
@@ -77,7 +78,7 @@ class Validated:
             n_jobs=n_jobs,
             remember=remembering(Cache.default(), len(data)),
         )
-        for line in fitting.images.settings.summary():
+        for line in [*fitting.images.settings.summary(), *fitting.remarks]:
             tell(line)
         tell(f"Training on {n_folds} folds, and on all the images…")
         described = fitting.method.describe(fitting.images, n_jobs)
@@ -115,12 +116,22 @@ class Validated:
             f" {self.recall.mean():.1%}. Always naming the commonest class: {np.bincount(self.y).max() / len(self.y):.1%}",
             f"Recall, the share of each class that is found: {', '.join(recalls)}",
         ]
+        return [*lines, self.caution] if self.caution else lines
+
+    @property
+    def caution(self) -> str:
+        """Why the scores may be too high, if they may."""
+        groups = () if self.data.groups is None else self.data.groups
         if self.kind == "random":
-            lines.append(
-                "No groups were used, so these scores may be too high: cells of one slide or patient look alike."
-                " A manifest with a column such as patient or slide keeps them together"
-            )
-        return lines
+            start = "No groups were used"
+        elif ungrouped := sum(group.startswith(UNGROUPED) for group in groups):
+            start = f"{ungrouped:,} of the cells have no group"
+        else:
+            return ""
+        return (
+            f"{start}, so these scores may be too high: cells of one slide or patient look alike."
+            " A column such as patient or slide, in each manifest, keeps them together."
+        )
 
     def test_summary(self, n_jobs: int | None) -> list[str]:
         """The score on the dataset's own test part, if it has one."""
