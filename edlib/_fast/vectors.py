@@ -5,6 +5,7 @@ import numpy as np
 from edlib._fast.compiled import compiled
 from edlib._fast.nearest import _tile, search
 
+_FEW_POINTS = 64  # a zone with fewer counts for less, or a sliver in a corner would weigh as much as the nucleus
 _ROWS_IN_CACHE = 16  # of the matrix, while every vector passes over them
 
 
@@ -26,7 +27,7 @@ def root_frequencies(
     for zone in range(n_zones):
         result[n_zones] += result[zone]
     for row in result:
-        share = np.float32(1 / max(row[: ks[0]].sum() * len(ks), 1))
+        share = np.float32(1 / (max(row[: ks[0]].sum(), _FEW_POINTS) * len(ks)))
         for word in range(len(row)):
             row[word] = np.sqrt(row[word] * share)
     return result

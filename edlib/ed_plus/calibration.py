@@ -15,7 +15,7 @@ _PLAIN_LANDMARKS, _HARDY_LANDMARKS = 3072, 2048
 _TOTAL_VARIANCE = 1.5  # of the weighted vectors, which sets the kernel's width
 _HOME = (0.75, 0.99)  # quantiles of the held-out images' distances
 _COPIES_SHARE = 0.25  # in calibration, all the copies together count for this much of the originals
-_USUAL_TRUST, _PULL = np.array([4.0, 3.0, 6.0]), 4.0  # a normal prior, for when labels are few
+_USUAL_TRUST, _PULL = np.array([4.0, 3.0, 6.0]), 10.0  # a normal prior, for when labels are few
 _RARE = 0.5  # a class with less than this share of the mean class's images is favoured as if it had that many
 _LEAST_DISTANCE = 1e-3  # less is rounding
 

@@ -52,4 +52,5 @@ def _restained(image: np.ndarray, boldness: float, rng: np.random.Generator) -> 
     mixing = np.diag(np.exp(rng.normal(0, boldness * _EACH_STRENGTH, 3))) + rng.normal(0, boldness * _LEAK, (3, 3))
     mixing *= np.exp(rng.normal(0, boldness * _STRENGTH))
     lamp = ground * rng.uniform(0.3, 1.3) + rng.normal(0, boldness * _LAMP, 3) + abs(rng.normal(0, boldness * _LAMP))
-    return (255 + _BLACK) * np.exp(-density @ mixing.astype(np.float32) - lamp.astype(np.float32)) - _BLACK
+    density = np.maximum(density @ mixing.astype(np.float32) + lamp.astype(np.float32), 0)
+    return (255 + _BLACK) * np.exp(-density) - _BLACK
