@@ -142,7 +142,7 @@ def means_and_spreads(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
     for run in range(len(starts) - 1):
         count = max(starts[run + 1] - starts[run], 1)
         for j in range(len(points)):
-            values, total, squares = points[j, starts[run] : starts[run + 1]], 0, 0
+            values, total, squares = points[j, starts[run] : starts[run + 1]], np.int64(0), np.int64(0)
             for i in range(len(values)):
                 value = np.int64(values[i]) - 128
                 total, squares = total + value, squares + value * value
@@ -155,10 +155,10 @@ def level_shapes(view: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """For the pixels above each level: size, raggedness, elongation, hollowness, and pieces less holes."""
     result = np.zeros((len(levels), 5), np.float32)
     for index, level in enumerate(levels):
-        area = sx = sy = xx = yy = xy = edges = corners = 0
+        area = sx = sy = xx = yy = xy = edges = corners = np.int64(0)
         above = (view > np.float32(level)).view(np.uint8)
         for y in range(1, view.shape[0]):
-            row, last, count, total = above[y], above[y - 1], 0, 0
+            row, last, count, total = above[y], above[y - 1], np.int64(0), np.int64(0)
             for x in range(1, view.shape[1]):
                 on, square = np.int64(row[x]), np.int64(row[x] + row[x - 1] + last[x] + last[x - 1])
                 count, total, xx = count + on, total + on * x, xx + on * x * x

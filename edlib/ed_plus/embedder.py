@@ -51,7 +51,9 @@ class Coder:
         inputs = np.stack([_inputs(part, image, words, ks) for image in sample], axis=1)
         means, axes = inputs.mean(axis=1), []
         for centred in inputs - means[:, None]:
-            units = np.maximum(centred.std(axis=0), _LEAST_SPREAD) if part.kind in MIXED_UNITS else np.float32([1])
+            units = (
+                np.maximum(centred.std(axis=0), _LEAST_SPREAD) if part.kind in MIXED_UNITS else np.ones(1, np.float32)
+            )
             own = principal_axes(centred / units, width, seed) / units[:, None]
             axes.append(own / np.sqrt(len(inputs) * max((centred @ own).var(axis=0).sum(), _LEAST_VARIANCE)))
         return cls(words, means, np.array(axes, np.float32))
