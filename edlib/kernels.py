@@ -10,7 +10,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy  # its parts load when they are first used
 
 from edlib._fast.chi2 import chi2_distance
 from edlib.errors import InputError
@@ -70,14 +70,14 @@ def multichannel_chi2_kernel(X: Any, Y: Any = None, *, n_channels: int, n_jobs: 
         raise InputError(f"Y: got {Y.shape[1]} bins, but X has {X.shape[1]}")
     if not isinstance(n_channels, Integral) or not 1 <= n_channels <= X.shape[1]:
         raise InputError(f"n_channels: got {n_channels!r}. Allowed: a whole number from 1 to {X.shape[1]}")
-    if Y is not None and sparse.issparse(X) != sparse.issparse(Y):
-        X, Y = sparse.csr_array(X), sparse.csr_array(Y)
+    if Y is not None and scipy.sparse.issparse(X) != scipy.sparse.issparse(Y):
+        X, Y = scipy.sparse.csr_array(X), scipy.sparse.csr_array(Y)
     distance = chi2_distance([X], None if Y is None else [Y], n_jobs=n_jobs)
     return kernel_from_distance(distance, n_channels, out=distance)
 
 
 def _checked(histograms: Any, name: str) -> Any:
-    histograms = sparse.csr_array(histograms) if sparse.issparse(histograms) else np.asarray(histograms)
+    histograms = scipy.sparse.csr_array(histograms) if scipy.sparse.issparse(histograms) else np.asarray(histograms)
     if histograms.ndim != 2 or 0 in histograms.shape:
         raise InputError(f"{name}: got shape {histograms.shape}. Allowed: (images, bins)")
     if not 0 <= histograms.min() <= histograms.max() < np.inf:

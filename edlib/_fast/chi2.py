@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy  # its parts load when they are first used
 
 from edlib._fast.compiled import compiled
 from edlib._fast.lanes import aligned, load, repeat, store, widen
@@ -47,7 +47,7 @@ def _blocks(parts: Iterable[Any]) -> Iterator[Any]:
     """Join narrow parts and cut wide ones, to about _BINS bins."""
     waiting: list[np.ndarray] = []
     for part in parts:
-        if sparse.issparse(part):
+        if scipy.sparse.issparse(part):
             yield part
             continue
         for start in range(0, part.shape[1], _BINS):
@@ -61,7 +61,7 @@ def _blocks(parts: Iterable[Any]) -> Iterator[Any]:
 
 def _filled(block: Any) -> tuple[Filled, np.ndarray]:
     """A block's filled bins, and the sum of each row."""
-    if sparse.issparse(block):
+    if scipy.sparse.issparse(block):
         rows = block.tocsr()
         starts, bins, values = (
             rows.indptr.astype(np.int64),

@@ -4,8 +4,10 @@ Start with no atom. Bring in the atom most correlated with the residual, and sol
 use, dropping any whose weight would change sign. Stop when no correlation exceeds λ: that is the optimum.
 """
 
+from __future__ import annotations
+
 import numpy as np
-from scipy import sparse
+import scipy  # its parts load when they are first used
 
 from edlib._fast.compiled import compiled
 from edlib._fast.lanes import FEATURES, aligned, first_lowest, keep_lower, load, repeat, store
@@ -29,7 +31,7 @@ def gram_matrix(atoms: np.ndarray) -> np.ndarray:
     return gram
 
 
-def sparse_codes(X: np.ndarray, atoms: np.ndarray, gram: np.ndarray, sparsity: float) -> sparse.csr_array:
+def sparse_codes(X: np.ndarray, atoms: np.ndarray, gram: np.ndarray, sparsity: float) -> scipy.sparse.csr_array:
     """Codes (n, m) of the rows of X (n, d) in `atoms` (m, d), with their `gram_matrix`, all float32.
 
     >>> atoms = np.eye(2, dtype=np.float32)
@@ -40,7 +42,7 @@ def sparse_codes(X: np.ndarray, atoms: np.ndarray, gram: np.ndarray, sparsity: f
     if (missing := _ATOMS - len(atoms)) > 0:
         correlations, gram = (np.pad(each, [(0, 0), (0, missing)]) for each in (correlations, gram))
     parts = _codes(correlations, np.ascontiguousarray(gram), sparsity, min(len(atoms), X.shape[1] + 1))
-    return sparse.csr_array(parts, shape=(len(X), len(atoms)))
+    return scipy.sparse.csr_array(parts, shape=(len(X), len(atoms)))
 
 
 @compiled

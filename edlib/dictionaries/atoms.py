@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy import sparse
+import scipy  # its parts load when they are first used
 from threadpoolctl import threadpool_limits
 
 from edlib._fast.atoms import add_code_products, refit_atoms
@@ -34,7 +34,7 @@ def learn_atoms(descriptors: np.ndarray, n_atoms: int, sparsity: float, n_jobs: 
         for step in range(max(_FEWEST_STEPS, -(-n // _BATCH))):
             batch = unit_rows(descriptors[np.arange(step * _BATCH, (step + 1) * _BATCH) % n])
             code = partial(sparse_codes, atoms=atoms, gram=gram_matrix(atoms), sparsity=sparsity)
-            codes = sparse.vstack(list(in_threads(code, np.split(batch, _BATCH // _BLOCK), n_jobs)), "csr")
+            codes = scipy.sparse.vstack(list(in_threads(code, np.split(batch, _BATCH // _BLOCK), n_jobs)), "csr")
             for products in (code_products, data_products):
                 products *= np.float32(step * _MEMORY / (step * _MEMORY + 1))
             add_code_products(code_products, data_products, codes.indptr, codes.indices, codes.data, batch)

@@ -1,9 +1,11 @@
 """From descriptors to counts of words: one histogram for each image and dictionary."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
+import scipy  # its parts load when they are first used
 
 from edlib._fast.counting import count_words
 from edlib._fast.nearest import Points
@@ -47,24 +49,24 @@ class Pool:
         np.minimum(self.distances, distances, out=self.distances)
         self.size += k
 
-    def histograms(self) -> sparse.csr_array:
+    def histograms(self) -> scipy.sparse.csr_array:
         """(n_images, all words so far) counts."""
         ones, shape = np.ones_like(self.words), (len(self.bags.sizes), self.size)
-        return sparse.csr_array((ones, (self.bags.image_of, self.words)), shape)
+        return scipy.sparse.csr_array((ones, (self.bags.image_of, self.words)), shape)
 
 
-def frequencies(counts: np.ndarray | sparse.csr_array) -> np.ndarray | sparse.csr_array:
+def frequencies(counts: np.ndarray | scipy.sparse.csr_array) -> np.ndarray | scipy.sparse.csr_array:
     """Each row of one dictionary's counts over its sum, as float32. An empty row stays zero."""
     weights = (1 / np.maximum(counts.sum(axis=1), 1)).astype(np.float32)
     return counts.astype(np.float32) * weights[:, None]
 
 
-def pack_sparse(counts: sparse.csr_array) -> Arrays:
+def pack_sparse(counts: scipy.sparse.csr_array) -> Arrays:
     """Pooled counts as plain arrays, for a file."""
     return {"counts": counts.data, "bins": counts.indices, "starts": counts.indptr, "shape": np.array(counts.shape)}
 
 
-def unpack_sparse(arrays: Arrays) -> sparse.csr_array:
-    counts = sparse.csr_array((arrays["counts"], arrays["bins"], arrays["starts"]), tuple(arrays["shape"]))
+def unpack_sparse(arrays: Arrays) -> scipy.sparse.csr_array:
+    counts = scipy.sparse.csr_array((arrays["counts"], arrays["bins"], arrays["starts"]), tuple(arrays["shape"]))
     counts.check_format()
     return counts

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
+import scipy  # its parts load when they are first used
 from pydantic import Field, model_validator
-from scipy import sparse
 
 from edlib import svm
 from edlib._fast.chi2 import chi2_distance
@@ -45,7 +45,9 @@ class WordsModel:
     byte_scale: ByteScale
 
     def to_arrays(self) -> Arrays:
-        counts = pack_sparse(self.counts[0]) if sparse.issparse(self.counts[0]) else {"counts": np.hstack(self.counts)}
+        counts = (
+            pack_sparse(self.counts[0]) if scipy.sparse.issparse(self.counts[0]) else {"counts": np.hstack(self.counts)}
+        )
         ks = np.array([len(words) for words in self.words])
         return {"ks": ks, "words": np.vstack(self.words), **counts, **self.machine._asdict()}
 

@@ -56,9 +56,7 @@ def faint(surveys: Sequence[Survey], settings: Settings) -> list[str]:
     spans = [np.ptp(_share(image.blocks[:, kept], settings.levels[image.kind]), axis=0).max() for image in surveys]
     if (grey_levels := 256 * np.median(spans)) >= _FEWEST_GREY_LEVELS:
         return []
-    return [
-        f"The typical image keeps only {grey_levels:.0f} of 256 grey levels. If the levels above are wrong, set `levels`"
-    ]
+    return [f"The typical image keeps only {grey_levels:.0f} of 256 grey levels. If its levels are wrong, set `levels`"]
 
 
 def _share(values: np.ndarray, levels: list[tuple[float, float]]) -> np.ndarray:

@@ -9,7 +9,7 @@ vector of sizes, with the Euclidean distance. The weights were learnt from the t
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy  # its parts load when they are first used
 
 from edlib import svm
 from edlib._fast.chi2 import chi2_distance
@@ -91,7 +91,9 @@ def _kernel(weights: Arrays, X: Arrays, Y: Arrays | None, n_jobs: int | None) ->
     with stage("kernel"):
         distance = chi2_distance(weighted(X), Y and weighted(Y), n_jobs=n_jobs) if local else np.zeros(())
         if "size" in weights:
-            distance = distance + cdist(weights["size"] * X["size"], weights["size"] * (Y or X)["size"])
+            distance = distance + scipy.spatial.distance.cdist(
+                weights["size"] * X["size"], weights["size"] * (Y or X)["size"]
+            )
         return np.exp(np.negative(distance, out=distance), out=distance)
 
 

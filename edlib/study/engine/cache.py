@@ -56,9 +56,10 @@ class Cache:
     def put(self, name: str | None, arrays: dict[str, Any], *, compress: bool = True) -> None:
         if self.folder is not None and name:
             np.savez(buffer := io.BytesIO(), **arrays)
+            packer = zlib.compressobj(int(compress), strategy=zlib.Z_HUFFMAN_ONLY)  # counts hardly repeat in runs
             try:
                 with replacing(self._path(name)) as temporary:
-                    self._until_trim -= temporary.write_bytes(zlib.compress(buffer.getbuffer(), int(compress)))
+                    self._until_trim -= temporary.write_bytes(packer.compress(buffer.getbuffer()) + packer.flush())
             except OSError as error:
                 raise InputError(
                     f"the cache in {self.folder} cannot be written: {error.strerror}. Make room there, or set"

@@ -111,9 +111,10 @@ class Validated:
     def summary(self) -> list[str]:
         """The scores, as sentences."""
         recalls = (f"{name} {share:.1%}" for name, share in zip(self.trained.classes, self.recall, strict=True))
+        commonest = np.bincount(self.y).max() / len(self.y)
         lines = [
             f"Cross-validated accuracy ({len(self.folds)} {self.kind} folds): {self.right.mean():.1%}, balanced"
-            f" {self.recall.mean():.1%}. Always naming the commonest class: {np.bincount(self.y).max() / len(self.y):.1%}",
+            f" {self.recall.mean():.1%}. Always naming the commonest class: {commonest:.1%}",
             f"Recall, the share of each class that is found: {', '.join(recalls)}",
         ]
         return [*lines, self.caution] if self.caution else lines
