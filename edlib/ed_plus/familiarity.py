@@ -11,6 +11,7 @@ from edlib.ed_plus.expert import squared_distances
 from edlib.stored import Arrays, Stored
 
 _REFERENCES, _MOST_TESTED, _CHUNK = 1024, 4000, 256
+_MOST_NUMBERS = 1_150_000  # with many stains there are fewer references, which bounds the model's size
 _LEADING = 16  # only these numbers of each block are compared: the later ones are mostly noise
 _USUAL_SHARE, _FAMILIAR_SHARE = 0.9, 0.985
 _LEAST_USUAL = 0.05  # or a part in which all training images agree would object to any change
@@ -43,7 +44,8 @@ class Familiarity:
         """From `rows` of the table. To set the limit, each `original` meets only references of other `units`."""
         rng, columns = np.random.default_rng(seed), _columns(embedder)
         real, copies = (rng.permutation(np.flatnonzero(which)) for which in (original, ~original))
-        chosen = np.hstack([real[: _REFERENCES // 2], copies])[:_REFERENCES]
+        most = min(_REFERENCES, _MOST_NUMBERS // sum(map(len, columns)))
+        chosen = np.hstack([real[: most // 2], copies])[:most]
         references, nearest = [table[np.ix_(rows[chosen], own)].T.copy() for own in columns], []
         for tested in np.array_split(real[:_MOST_TESTED], min(len(real), _MOST_TESTED) // _CHUNK + 1):
             kin = units[tested, None] == units[chosen]

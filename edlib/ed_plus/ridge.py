@@ -11,7 +11,7 @@ from edlib.ed_plus.expert import Expert, Opinion, similarity, squared_distances
 
 _RIDGE = 0.03
 _DIMENSIONS, _AXES_SAMPLE = 256, 3000
-_MOST_COEFFICIENTS = 600_000  # with hundreds of classes there are fewer landmarks, which bounds the model's size
+_MOST_COEFFICIENTS = 400_000  # with hundreds of classes there are fewer landmarks, which bounds the model's size
 _WEIGHING_SAMPLE, _STEPS, _STEP_SIZE = 1000, 10, 0.3
 _CONFIDENCE = 6  # turns scores into logits while weighing
 _PULL = 2  # of each log weight towards the others: a normal prior, which matters when labels are few
