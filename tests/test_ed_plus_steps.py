@@ -77,16 +77,16 @@ def test_directions_add_up_to_the_gradient(rng):
     np.testing.assert_allclose([bins @ np.cos(turn), bins @ np.sin(turn)], [32 * across, 32 * down], atol=1e-3)
 
 
-@pytest.mark.parametrize("turn", [np.rot90, np.fliplr])
+@pytest.mark.parametrize("turn", [np.flip, np.fliplr])
 def test_only_the_layout_knows_which_way_is_up(rng, turn):
-    """The image has so few pixels that every one is a point."""
+    """Every pixel of so small an image is a point. A quarter turn could move the outline: OpenCV's disc is oval."""
     y, x = np.mgrid[-6:6, -6:6] + 0.5
     image = np.uint8(40 + 150 * (np.hypot(x - 1, 1.3 * y) < 3.5) + rng.uniform(0, 40, x.shape))
     one, other = describe(image, False), describe(turn(image), False)
     for kind, local, span in parts(1, False):
         if local:
             gap = np.abs(np.sort(one.points[span].astype(int)) - np.sort(other.points[span])).mean()
-            assert gap < (5 if kind == "contrast" else 2), kind  # one pixel more in the far zone moves its mean
+            assert gap < 2, kind
         else:
             assert (np.abs(one.measures[span] - other.measures[span]).mean() < 0.05) == (kind != "layout"), kind
 
