@@ -18,11 +18,12 @@ from edlib.assessment import Assessment
 from edlib.data import Dataset, load_dataset, make_splits
 from edlib.ed_plus import KS, Model, evidence_map
 from edlib.fitting import Fitting
+from edlib.methods.dinov2 import DINOv2
 from edlib.methods.ed_plus import EDPlus
 from edlib.methods.registry import Options
 from edlib.resize import rescale
 from edlib.study.analyses.disturbances import SHIFTS, junk
-from edlib.training import Folds, encode_labels
+from edlib.training import Folds, Training, encode_labels
 
 Rows = Iterator[dict[str, Any]]
 _FOLDS, _FEW_GROUPS, _BINS = 5, 10, 10
@@ -53,6 +54,20 @@ class Bench(NamedTuple):
             parts = [self._assess(self._fit(known, ks=ks), held) for known, held in folds]
             y = encode_labels(labels)[1][np.hstack([held for _, held in folds])]
             yield {"k": " ".join(map(str, ks)), **summary(Assessment.joined(parts), y)}
+
+    def deep(self) -> Rows:
+        """DINOv2-small on the splits of `accuracy`, at the files' own resolution, with its SVM's gamma and C tuned."""
+        data = self.data if self.data.read_scale == 1 else load_dataset(self.data.name, native=True)
+        plain, folds, jobs = DINOv2(), self._folds(), self.options.jobs
+        fitting = Fitting.prepare(plain, Options(), data.images, data.labels, n_jobs=jobs)
+        features, y = np.array(plain.describe(fitting.images, jobs)), fitting.training.y
+        for method in (plain, DINOv2(with_size=True)):
+            right = []
+            for known, held in folds:
+                training = Training(y[known], None if data.groups is None else data.groups[known], n_jobs=jobs)
+                model = method.fit(list(features[known]), training)
+                right.append(method.assess(model, list(features[held]), jobs).best == y[held])
+            yield {"method": method.title, "accuracy": np.hstack(right).mean()}
 
     def shifts(self) -> Rows:
         """Trained on half of the cells, and tested on the others after each mild change."""
