@@ -161,15 +161,20 @@ class Bench(NamedTuple):
             **summary(result, fitting.training.y),
         }
 
+    def _split(self) -> str:
+        """Groups are kept whole wherever there are some, even in Herlev, which the paper splits at random."""
+        data = self.data
+        return "grouped" if data.groups is not None and data.default_split != "fixed" else data.default_split
+
     def _folds(self) -> Folds:
-        groups, split = self.data.groups, self.data.default_split
+        groups, split = self.data.groups, self._split()
         if split != "fixed" and groups is not None and len(set(groups)) <= _FEW_GROUPS:
             return [(np.flatnonzero(groups != name), np.flatnonzero(groups == name)) for name in np.unique(groups)]
         return make_splits(self.data, split=split, folds=None if split == "fixed" else _FOLDS)
 
     def _halves(self) -> tuple[np.ndarray, np.ndarray]:
         """The split whose training half ED+ was developed on, so that its test half is new to the design."""
-        return make_splits(self.data, split=self.data.default_split, seed=1000)[0]
+        return make_splits(self.data, split=self._split(), seed=1000)[0]
 
     def _prepare(self, known: np.ndarray, labels: np.ndarray | None = None, ks: Sequence[int] = KS) -> Fitting:
         part = self.data.subset(known)
