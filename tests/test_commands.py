@@ -236,3 +236,14 @@ def test_a_later_table_moves_no_cell_to_another_group_and_added_cells_without_on
 def test_fit_says_when_the_levels_leave_no_contrast(texture_folder, tmp_path):
     said = succeed("fit", texture_folder, "--model", tmp_path / "m", *QUICK, "--set", "levels=[0,65535]")
     assert "keeps only 1 of 256 grey levels" in said
+
+
+def test_processes_give_the_same_table_and_name_every_bad_file(simulated_model, texture_folder, tmp_path, monkeypatch):
+    arguments = "predict", simulated_model[0], texture_folder, "--jobs", 2, "--out"
+    succeed(*arguments, tmp_path / "threads.csv")
+    monkeypatch.setattr("edlib.trained.PER_PROCESS", 10)
+    succeed(*arguments, tmp_path / "processes.csv")
+    assert read_rows(tmp_path / "threads.csv") == read_rows(tmp_path / "processes.csv")
+    for name in ("a.png", "z.png"):
+        (texture_folder / name).write_bytes(b"not an image")
+    assert "2 of 50 images cannot be used" in command(*arguments, tmp_path / "failed.csv").output

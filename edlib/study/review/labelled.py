@@ -28,12 +28,13 @@ class Labelled:
     @classmethod
     def run(cls, trained: Trained, sources: Sequence[Source], n_jobs: int | None = None) -> Self:
         cells = Cells(sources, trained.read_scale)
-        found, faults = trained.assess(cells.read, sources, n_jobs)
+        found, faults = trained.assess(cells.read, sources, n_jobs, processes=True)
         remarks = [refuse_if_most(faults, len(cells))] if faults else []
         if 2 * found.unfamiliar.sum() > len(cells):
             remarks.append(
                 f"Most of these images ({found.unfamiliar.sum():,} of {len(cells):,}) are unlike the training images,"
-                f" and got no label. {likely_cause(trained, cells.take(np.flatnonzero(found.unfamiliar)), n_jobs)}"
+                f" and got no label. Doubt the labels of the rest too."
+                f" {likely_cause(trained, cells.take(np.flatnonzero(found.unfamiliar)), n_jobs)}"
             )
         return cls(trained, cells, found, remarks)
 
