@@ -31,9 +31,8 @@ def test_the_readmes_findings_are_the_committed_results():
     herlev, pbc = best.accuracy["herlev"], best.accuracy["pbc"]
     gain = best.paper_accuracy["herlev", "ed-m"] - best.paper_accuracy["herlev", "kmeans++"]
     expected = [herlev["ed-m"], herlev["kmeans++"], gain, 8.5, herlev["scspm"]]  # 8.5 is the paper's
-    expected += [pbc["ed-m"], pbc["kmeans++"], herlev["ed-plus"], pbc["ed-plus"]]
-    grouped = re.search(r"grouped halves\. ED\+ scores (\d+\.\d)%", page("ed-plus").text)[1]
-    assert re.findall(r"\d+\.\d+", section("Findings")) == [*(f"{value:.1f}" for value in expected), grouped]
+    expected += [pbc["ed-m"], pbc["kmeans++"]]
+    assert re.findall(r"\d+\.\d+", section("Findings").split("Open ")[0]) == [f"{value:.1f}" for value in expected]
 
 
 def test_the_readmes_account_of_other_readings_is_the_audits():
@@ -43,9 +42,13 @@ def test_the_readmes_account_of_other_readings_is_the_audits():
     assert f"None reaches the paper's 8.5; the nearest is {nearest[1]}, with {nearest[2]}" in section("Limits")
 
 
-def test_the_readmes_speeds_are_the_committed_ones():
-    measured = re.findall(r"leads by ([\d.]+× to [\d.]+×)", page("speed").text)
-    assert re.findall(r"[\d.]+× to [\d.]+×", section("Speed")) == measured != []
+@pytest.mark.parametrize(("title", "doc"), [("Speed", "speed"), ("Your own cells", "ed-plus")])
+def test_the_readmes_other_figures_are_those_of_the_docs(title, doc):
+    figures, text = (
+        re.findall(r"[\d.]+×|\d+\.\d(?=%)|\d+ min \d+ s", section(title)),
+        (ROOT / "docs" / f"{doc}.md").read_text("utf-8"),
+    )
+    assert len(figures) > 1 and [figure for figure in figures if f"| {figure} |" not in text] == []
 
 
 def test_the_results_are_whole_and_of_the_published_parameters():

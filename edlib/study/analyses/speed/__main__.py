@@ -9,8 +9,8 @@ from edlib.errors import InputError
 from edlib.study.analyses.speed import dictionaries, stages
 from edlib.study.analyses.speed.harness import Rows, afresh, avx2_choices
 from edlib.study.analyses.speed.inputs import prepare, sampled_ks
+from edlib.study.machine import hardware
 from edlib.study.params import load_params
-from edlib.study.report.tables import hardware
 
 _FAISS = "faiss, default"
 

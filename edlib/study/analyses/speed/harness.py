@@ -14,7 +14,7 @@ from llvmlite.binding import get_host_cpu_features
 
 from edlib.study.engine.cache import Cache
 from edlib.study.engine.fingerprint import key, source_fingerprint
-from edlib.study.report.tables import hardware
+from edlib.study.machine import hardware
 
 Rows = list[dict[str, Any]]
 HELD_TO_AVX2 = {

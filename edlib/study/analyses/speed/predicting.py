@@ -2,7 +2,7 @@
 
     python -m edlib.study.analyses.speed.predicting DATASET...
 
-edlib is timed from start to exit, and reads and writes files. DINOv2 is timed only for its features of images in memory.
+edlib is timed from start to exit, and reads and writes files. DINOv2 is timed only on images in memory.
 """
 
 import subprocess
