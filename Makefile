@@ -15,7 +15,7 @@ test: .venv/.requirements-test
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
 # About a minute: all but the tests that start notebooks, browsers, clusters or other processes.
-SLOW := classifier commands compiled ed_plus_model html published report resume review your_method
+SLOW := classifier commands compiled html published report resume review your_method
 test-quick: .venv/.requirements-test
 	$(BIN)/pytest -q -n 2 --dist loadfile $(SLOW:%=--ignore=tests/test_%.py)
 

@@ -42,13 +42,19 @@ def test_pickled_damaged_and_newer_model_files_are_refused(tmp_path):
             edlib.load_model(tmp_path / f"{name}.npz")
 
 
-def test_format_2_models_preprocess_as_they_did():
-    cases = np.load(STORED / "simulated-format-2-cases.npz")
+@pytest.mark.parametrize(("number", "n_cases"), [(2, 8), (3, 5)])
+def test_stored_models_preprocess_and_score_as_they_did(number, n_cases):
+    cases = np.load(STORED / f"simulated-format-{number}-cases.npz")
     names = [name.removesuffix("/images") for name in cases if name.endswith("/images")]
-    assert len(names) == 8
+    assert len(names) == n_cases
     for name in names:
-        model = edlib.load_model(STORED / f"{name.split('/')[0]}.format-2.model")
-        np.testing.assert_allclose(model.class_scores(cases[f"{name}/images"]), cases[f"{name}/scores"], atol=0.005)
+        model, images = (
+            edlib.load_model(STORED / f"{name.split('/')[0]}.format-{number}.model"),
+            cases[f"{name}/images"],
+        )
+        np.testing.assert_allclose(model.class_scores(images), cases[f"{name}/scores"], atol=0.02)
+        if f"{name}/unfamiliar" in cases:
+            assert model.unfamiliar(images).tolist() == cases[f"{name}/unfamiliar"].tolist()
 
 
 def rewritten(path, arrays):

@@ -62,9 +62,8 @@ def test_the_results_are_whole_and_of_the_published_parameters():
     }
 
 
-def test_todays_code_gives_the_committed_results_or_says_that_it_cannot():
-    summary, differences = compare_repeat(REPORTS, "hep2-sim", 0, ["kmeans", "ed-m", "ed-plus"], None)
-    assert differences == [] and "68 of 68 rows agree" in summary and "ed-plus was not compared" in summary
+def test_todays_code_gives_the_committed_results():
+    assert compare_repeat(REPORTS, "hep2-sim", 0, ["kmeans", "ed-m"], None)[1] == []
 
 
 @pytest.mark.real_data
@@ -93,3 +92,15 @@ def test_links_in_the_docs_lead_somewhere():
     for path in [ROOT / "README.md", ROOT / "notebooks" / "README.md", *(ROOT / "docs").glob("*.md")]:
         for link in re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text("utf-8")):
             assert (path.parent / link).exists(), f"{path.name}: {link}"
+
+
+def test_a_report_of_the_first_release_still_opens_and_verifies():
+    stored = ROOT / "tests" / "stored" / "report-0.1.0"
+    summary, differences = compare_repeat(stored, None, 0, ["kmeans", "ed-plus"], None)
+    assert differences == [] and "34 of 34 rows agree" in summary and "ed-plus was not compared" in summary
+    results = study.evaluate(
+        study.load_params(stored / "params.yaml", datasets="hep2-sim", methods="kmeans", repeats=1)
+    )
+    for name, table in (("results", results.rows), ("table2", results.table2)):
+        columns = list(pd.read_csv(stored / f"{name}.csv"))
+        assert list(table)[: len(columns)] == columns

@@ -70,6 +70,7 @@ class Familiarity:
         columns = _columns(embedder)
         references = [stored.take(f"references_{i}", np.float32, len(own), None) for i, own in enumerate(columns)]
         usual, limit = stored.take("usual", np.float64, len(columns)), stored.take("limit", np.float64)
+        stored.require(len({own.shape[1] for own in references}) == 1, "the references differ in number")
         stored.require(usual.min() > 0 and limit > 0, "the usual distances are not positive")
         return cls(columns, references, usual, limit)
 

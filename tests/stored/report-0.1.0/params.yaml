@@ -1,0 +1,41 @@
+scale: auto
+descriptor: dense
+patch_size: 16
+step: 8
+k_min: 2
+k_max: 350
+k_step: 1
+solver: fast
+histogram: frequencies
+mrs_fraction: 0.1
+C: 1.0
+inner_folds: 5
+atoms: 1024
+sparsity: 0.15
+scspm_samples: 200000
+scspm_C: 5.0
+datasets:
+- herlev
+- pbc
+- hep2-sim
+methods:
+- kmeans
+- kmeans++
+- pooled
+- ed-m
+- ed-c
+- ed-mrs
+- scspm
+- ed-plus
+k_points: []
+repeats: 20
+seed: 0
+split: auto
+folds: null
+sweep: {}
+pages:
+- audit
+- lesson
+- ed-plus
+- speed
+real_images: false
