@@ -247,3 +247,16 @@ def test_processes_give_the_same_table_and_name_every_bad_file(simulated_model, 
     for name in ("a.png", "z.png"):
         (texture_folder / name).write_bytes(b"not an image")
     assert "2 of 50 images cannot be used" in command(*arguments, tmp_path / "failed.csv").output
+
+
+def test_the_tail_of_a_shifted_batch_gets_no_label_but_good_cells_among_junk_do(simulated_model, tmp_path):
+    path, cells = simulated_model
+    model, larger = edlib.load_model(path), [cv2.resize(c, None, fx=f, fy=f) for c in cells for f in (1.9, 2.1, 2.4)]
+    assert 0.5 < model.unfamiliar(larger).mean() < 1
+    for name, images in {"shifted": larger, "mixed": [*cells[:8], *map(np.invert, cells)]}.items():
+        (tmp_path / name).mkdir()
+        for index, image in enumerate(images):
+            cv2.imwrite(str(tmp_path / name / f"{index:02}.png"), image)
+        succeed("predict", path, tmp_path / name, "--out", tmp_path / f"{name}.csv")
+    assert not any(row["label"] for row in read_rows(tmp_path / "shifted.csv"))
+    assert [bool(row["label"]) for row in read_rows(tmp_path / "mixed.csv")] == [True] * 8 + [False] * 20

@@ -1,4 +1,4 @@
-"""Why a batch is unfamiliar: undo one suspected change at a time, and see whether the images then look familiar."""
+"""What to make of a batch that is mostly unfamiliar to ED+."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,14 +9,19 @@ from edlib.resize import rescale
 from edlib.trained import Trained
 
 _TRIED = 24  # images
-_CURED = 0.6  # the share that a change must make familiar
+_ORDINARY = 0.75  # a median strangeness: ordinary cells have about 0.45, and the tail of a shifted batch about 0.9
 _FACTORS = (0.25, 0.35, 0.5, 0.7, 1.4, 2, 2.8)
 _LEAST_CONTRAST = 4  # grey levels
 
 
-def likely_cause(trained: Trained, unfamiliar: Sequence[np.ndarray], n_jobs: int | None) -> str:
-    chosen = range(0, len(unfamiliar), -(-len(unfamiliar) // _TRIED))
-    images = [trained.settings.apply(unfamiliar[index], "an image") for index in chosen]
+def only_just_familiar(trained: Trained, familiar: Sequence[np.ndarray]) -> bool:
+    """Whether the rest of such a batch is the tail of the same shift, and not good cells among debris."""
+    return _strangeness(trained, _sample(trained, familiar)) > _ORDINARY
+
+
+def likely_cause(trained: Trained, unfamiliar: Sequence[np.ndarray]) -> str:
+    """Undo one suspected change at a time, and see whether the images then look ordinary."""
+    images = _sample(trained, unfamiliar)
     if np.median([image.std(axis=(0, 1)).max() for image in images]) < _LEAST_CONTRAST:
         return "They are nearly blank: check their exposure and bit depth."
     remedies: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -27,15 +32,19 @@ def likely_cause(trained: Trained, unfamiliar: Sequence[np.ndarray], n_jobs: int
     }
     if images[0].ndim == 3:
         remedies["Their channels seem to be in reverse order."] = lambda image: np.ascontiguousarray(image[..., ::-1])
-
-    def merit(remedy: Callable[[np.ndarray], np.ndarray]) -> tuple[float, float]:
-        found = trained.method.assess(trained.model, trained.method.describe(list(map(remedy, images)), n_jobs), n_jobs)
-        return 1 - found.unfamiliar.mean(), found.scores.max(axis=1).mean()
-
-    (familiar, _), cause = max((merit(remedy), cause) for cause, remedy in remedies.items())
-    if familiar >= _CURED and trained.method.gives_probabilities:
+    strangeness, cause = min((_strangeness(trained, list(map(how, images))), why) for why, how in remedies.items())
+    if strangeness <= _ORDINARY:
         return cause
     return (
         "The likely cause is another stain, microscope or kind of cell, or whole fields in place of single cells"
         " (see --objects). If they are cells, label some of them and train again."
     )
+
+
+def _sample(trained: Trained, images: Sequence[np.ndarray]) -> list[np.ndarray]:
+    return [trained.settings.apply(image, "an image") for image in images[:: -(-len(images) // _TRIED)]]
+
+
+def _strangeness(trained: Trained, images: list[np.ndarray]) -> float:
+    model = trained.model
+    return float(np.median(model.head.familiarity.strangeness(model.embed(images, range(len(images))))))

@@ -11,7 +11,7 @@ import numpy as np
 
 from edlib.assessment import Assessment
 from edlib.data import Cells, Source, source_columns
-from edlib.study.review.cause import likely_cause
+from edlib.study.review.cause import likely_cause, only_just_familiar
 from edlib.trained import Trained, refuse_if_most
 from edlib.training import encode_labels
 
@@ -30,12 +30,13 @@ class Labelled:
         cells = Cells(sources, trained.read_scale)
         found, faults = trained.assess(cells.read, sources, n_jobs, processes=True)
         remarks = [refuse_if_most(faults, len(cells))] if faults else []
-        if 2 * found.unfamiliar.sum() > len(cells):
-            remarks.append(
-                f"Most of these images ({found.unfamiliar.sum():,} of {len(cells):,}) are unlike the training images,"
-                f" and got no label. Doubt the labels of the rest too."
-                f" {likely_cause(trained, cells.take(np.flatnonzero(found.unfamiliar)), n_jobs)}"
-            )
+        odd, rest = (cells.take(np.flatnonzero(which)) for which in (found.unfamiliar, ~found.unfamiliar))
+        if len(odd) > len(rest):  # which only ED+ can find: a batch that mostly does not match was refused above
+            remark = f"Most of these images ({len(odd):,} of {len(cells):,}) are unlike the training images."
+            if len(rest) and only_just_familiar(trained, rest):
+                found.unfamiliar[:] = True
+                remark += " The rest are nearly so, and get no label either."
+            remarks.append(f"{remark} {likely_cause(trained, odd)}")
         return cls(trained, cells, found, remarks)
 
     @cached_property
