@@ -26,7 +26,7 @@ def race(data: Dataset) -> dict[str, float]:
     rng, deep = np.random.default_rng(0), DINOv2()
     known = data.subset(rng.permutation(len(data))[:_TRAINED])
     classifier = EnrichedDictionaryClassifier(random_state=0).fit(known.images, known.labels)
-    images = [data.images[i] for i in np.resize(rng.permutation(len(data)), _LABELLED)]
+    images = [data.images[i] for i in np.resize(rng.permutation(len(data)), _LABELLED).tolist()]
     with TemporaryDirectory() as folder:
         save_model(classifier, Path(folder, "model"))
         Path(folder, "cells").mkdir()
