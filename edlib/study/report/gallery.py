@@ -83,13 +83,21 @@ def largest_mistakes(counts: np.ndarray, most: int = 4) -> list[tuple[int, int]]
     return [divmod(int(at), len(counts)) for at in np.argsort(-wrong, None, "stable")[:most] if wrong.flat[at]]
 
 
-def outlined(field: np.ndarray, mask: np.ndarray, colours: dict[int, Sequence[int]], side: int) -> np.ndarray:
-    """A grey field as RGB, at most `side` across, with a line of its colour round each object of a label mask."""
+def outlined(field: np.ndarray, mask: np.ndarray, classes: dict[int, int], side: int) -> np.ndarray:
+    """A grey field as RGB, at most `side` across. Each object of a label mask is outlined, in white if it has no class.
+
+    There may be more classes than colours, so each object also gets its class's number, counted from 1.
+    """
     shown = _fitted(field[..., None], side, pad=False) * np.ones(3, np.uint8)
     rows, columns = (np.arange(new) * old // new for new, old in zip(shown.shape[:2], mask.shape, strict=True))
     labels, reach = mask[np.ix_(rows, columns)].astype(np.float64), np.ones((5, 5), np.uint8)
-    edge = (labels > 0) & (cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, reach) > 0)
-    shown[edge] = np.reshape([colours.get(int(label), (255, 255, 255)) for label in labels[edge]], (-1, 3))
+    ys, xs = np.nonzero((labels > 0) & (cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, reach) > 0))
+    for label in np.unique(owners := labels[ys, xs].astype(int)):
+        y, x = ys[owners == label], xs[owners == label]
+        shown[y, x] = colour = _tint(classes[label]).tolist() if label in classes else [255] * 3
+        for ink, width in ((0, 0, 0), 3), (colour, 1):
+            text = str(classes[label] + 1) if label in classes else ""
+            cv2.putText(shown, text, (int(x[-1]), int(y[-1])), cv2.FONT_HERSHEY_SIMPLEX, 0.5, ink, width, cv2.LINE_AA)
     return shown
 
 
