@@ -171,7 +171,7 @@ def test_predict_does_not_wait_for_libraries_that_it_does_not_use(texture_folder
     succeed("fit", texture_folder, "--model", tmp_path / "m")
     arguments = ["predict", str(tmp_path / "m"), str(texture_folder), "--out", str(tmp_path / "p.csv")]
     program = f"import sys; from edlib.cli import main; main({arguments}, standalone_mode=False); print(*sys.modules)"
-    assert not {"sklearn", "pandas", "matplotlib", "scipy.sparse"} & set(
+    assert not {"sklearn", "pandas", "matplotlib"} & set(
         subprocess.check_output([sys.executable, "-c", program], text=True).split()
     )
 

@@ -103,7 +103,10 @@ FORMS = {
 def test_every_form_gives_its_pixels_whatever_its_name(form, tmp_path):
     write, expected = FORMS[form]
     path = tmp_path / "célula 細胞.JPG"
-    write(path)
+    try:
+        write(path)
+    except NotImplementedError:
+        pytest.skip("the oldest supported imagecodecs cannot write packed pixels")
     image = read_image(path)
     assert image.dtype == expected.dtype
     assert np.array_equal(image, expected)

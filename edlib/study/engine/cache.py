@@ -19,6 +19,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from edlib.errors import InputError
+from edlib.study.engine.fingerprint import PARSING
 from edlib.writing import replacing
 
 DEFAULT_GB = 10
@@ -47,7 +48,9 @@ class Cache:
         """The entry, or None if it is missing or damaged."""
         if self.folder is not None and name:
             with suppress(OSError, zlib.error, BadZipFile):
-                entry = dict(np.load(io.BytesIO(zlib.decompress((path := self._path(name)).read_bytes()))))
+                content = io.BytesIO(zlib.decompress((path := self._path(name)).read_bytes()))
+                with PARSING:  # NumPy parses each array's header
+                    entry = dict(np.load(content))
                 with suppress(OSError):  # many disks do not note a read by themselves
                     os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))
                 return entry

@@ -13,6 +13,7 @@ import re
 import site
 import sys
 import sysconfig
+import threading
 from collections.abc import Iterator
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -25,6 +26,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+PARSING = threading.Lock()  # Python 3.11 can raise a SystemError when two threads build syntax trees at once
 RUN_VARIABLE = "EDLIB_RUN"
 _LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy")
 _NEUTRAL = {"edlib.errors", "edlib.writing", "edlib.study.engine.cache", __name__}  # they change no stored value
@@ -260,7 +262,8 @@ def _parse(module: str) -> tuple[str, list[str]]:
     """The module's syntax tree, and the modules of edlib that it imports."""
     if (path := _source_file(module)) is None:
         raise ValueError(f"{module} is not a module of edlib")
-    tree, imports = ast.parse(path.read_bytes()), []
+    with PARSING:
+        tree, imports = ast.parse(path.read_bytes()), []
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module and _source_file(node.module):
             inner = [f"{node.module}.{alias.name}" for alias in node.names]
