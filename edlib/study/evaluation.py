@@ -133,9 +133,8 @@ class Evaluator:
                     )
                 settings = chosen[asked]
                 new = Descriptions(data, settings, method, descriptors[name], self.cache, self.n_jobs)
-                sharing[known.setdefault(key(settings, descriptors[name] or name), new), settings.true_colour][name] = (
-                    method
-                )
+                descriptions = known.setdefault(key(settings, descriptors[name] or name), new)
+                sharing[descriptions, settings.true_colour][name] = method
             for (descriptions, true_colour), some in sharing.items():
                 training = Training(
                     y[split.train], units[split.train], split.seed, self.n_jobs, params.inner_folds, true_colour

@@ -14,6 +14,7 @@ from scipy import stats
 
 from edlib.data import split_units
 from edlib.study.results import Results
+from edlib.training import encode_labels
 
 ImageScores = list[np.ndarray]  # for each split, a value for each test image
 
@@ -53,7 +54,7 @@ def interval(results: Results, scores: ImageScores) -> Estimate:
     values, split = np.array([each.mean() for each in scores]), results.trials[0].split
     if split.kind != "fixed":
         return estimate(values, overlap(results))
-    units = np.unique(split_units(results.datasets[0], "fixed")[split.test], return_inverse=True)[1]
+    units = encode_labels(split_units(results.datasets[0], "fixed")[split.test])[1]
     totals = np.bincount(units, np.mean(scores, axis=0) - values.mean())
     sampling = np.sum(totals**2) / len(units) ** 2 * len(totals) / max(1, len(totals) - 1)
     return _t_test(values, sampling + np.var(values) / max(1, len(values) - 1), len(totals) - 1)

@@ -11,6 +11,7 @@ import numpy as np
 from IPython.display import display
 from PIL import Image
 
+from edlib.methods.base import Method
 from edlib.preprocess.channels import to_grey
 from edlib.preprocess.settings import Settings
 from edlib.resize import resize
@@ -56,6 +57,11 @@ def channel_key(settings: Settings) -> str:
     names = [settings.names[c] if settings.names else f"channel {c}" for c in settings.channels]
     shown = (f"{name} in {list(COLOURS)[index % len(COLOURS)]}" for index, name in enumerate(names))
     return f" Each cell's channels lie side by side: {', '.join(shown)}."
+
+
+def sureness(confidence: float, method: Method) -> str:
+    """A cell's confidence in a few words: a probability, or else its best score's lead."""
+    return f"{confidence:.0%} sure" if method.gives_probabilities else f"lead {confidence:.1f}"
 
 
 def gallery(cells: Iterable[tuple[np.ndarray, Sequence[object]]], *, caption: str = "") -> None:
