@@ -55,11 +55,11 @@ ARCHIVES = {
         group_pattern=r"([^-]+)-",  # but the paper splits it at random
     ),
     "pbc": Archive(
-        title="Peripheral blood cells (2,000 of 17,092)",
+        title="PBC blood cells",
         credit=(
             "Acevedo, Merino, Alférez, Molina, Boldú and Rodellar, Data in Brief 30:105474, 2020, "
             "doi:10.17632/snkd93bnjr.1, CC BY 4.0. "
-            "Labelled by clinical pathologists at the Hospital Clínic of Barcelona."
+            "Labelled by clinical pathologists at the Hospital Clínic of Barcelona. We use 2,000 of the 17,092 cells."
         ),
         url=(
             "https://data.mendeley.com/public-files/datasets/snkd93bnjr/files/"

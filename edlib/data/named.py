@@ -7,11 +7,12 @@ from pathlib import Path
 from edlib.data.archives import ARCHIVES, fetch
 from edlib.data.listing import Listing, Sample, settle_validation
 from edlib.data.manifest import read_manifest
+from edlib.data.medmnist import MEDMNIST, list_medmnist
 from edlib.data.simulator import simulate
 from edlib.data.source import Source
 from edlib.errors import InputError
 
-NAMED = ("hep2-sim", *ARCHIVES, "snphep2")
+NAMED = ("hep2-sim", *ARCHIVES, *MEDMNIST, "snphep2")
 
 
 def list_named(name: str, data_dir: str | Path | None) -> Listing:
@@ -21,6 +22,8 @@ def list_named(name: str, data_dir: str | Path | None) -> Listing:
     from platformdirs import user_data_dir
 
     folder = Path(data_dir or os.environ.get("EDLIB_DATA") or user_data_dir("edlib")).expanduser().absolute() / name
+    if name in MEDMNIST:
+        return list_medmnist(name, folder)
     return _snphep2(folder) if name == "snphep2" else _archive(name, folder)
 
 
