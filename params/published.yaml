@@ -1,9 +1,11 @@
 # The committed study in reports/: the paper's whole protocol, our ED+, and the pages that interpret them.
-datasets: [herlev, pbc, hep2-sim]
+# docs/analysis.md says how the results are judged. The simulated cells are here so that `edlib verify` needs no download.
+datasets: [herlev, pbc, mitocheck, tcell, breastmnist, pneumoniamnist, hep2-sim]
 methods: [kmeans, kmeans++, pooled, ed-m, ed-c, ed-mrs, scspm, ed-plus]
 k_max: 350
-solver: fast # the committed study used it; the default, auto, gives other dictionaries at small k
 repeats: 20
 seed: 0 # ED+ was developed on seed 1000
-pages: [audit, lesson, ed-plus, speed] # the last two use the `deep` and `peers` extras
-real_images: false # the real cells are other people's, so committed pages show none
+pages: [audit, ed-plus, speed, lesson, homework] # ed-plus and speed use the `deep` and `peers` extras
+method_pages: [ed-m, ed-plus] # these two keep the folder small; every result is still in trials.npz
+predictions_csv: false
+real_images: licensed # only the sets whose licence allows it

@@ -43,7 +43,7 @@ class DINOv2(Method):
     title, colour, line = "DINOv2-small", "#999933", ":"
     idea = (
         "A vision transformer that was trained on everyday photographs, and is not trained further here. It sees each"
-        " image at the resolution of its file, stretched to a square. An SVM with a Gaussian kernel classifies its"
+        " image stretched to a square. An SVM with a Gaussian kernel classifies its"
         " features, with the kernel's width and $C$ chosen within the training images."
     )
     most_training_images = svm.MAX_TRAINING_IMAGES

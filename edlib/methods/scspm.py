@@ -1,7 +1,7 @@
 """ScSPM (Yang et al. 2009): sparse codes, max-pooled over a spatial pyramid, and a linear SVM."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -21,8 +21,7 @@ from edlib.threads import in_threads
 from edlib.timing import stage
 from edlib.training import Training
 
-_LEVELS = (1, 2, 4)  # cells across the image, at each level of the pyramid
-_CELLS = sum(side * side for side in _LEVELS)
+PYRAMID = (1, 2, 4)  # cells across the image, at each level
 _BLOCK = 512
 
 
@@ -45,6 +44,7 @@ class ScSPM(Method):
         " linear SVM (Yang et al. 2009). It has no $K$."
     )
     most_training_images = svm.MAX_TRAINING_IMAGES
+    pyramid: ClassVar[tuple[int, ...]] = PYRAMID
 
     class Parameters(sift.SIFTParameters, Method.Parameters):
         atoms: Whole = Field(default=1024, ge=2, le=MAX_K)
@@ -59,19 +59,19 @@ class ScSPM(Method):
         with stage("learn"):
             sample = shuffled([image.rows for image in described], training.seed).rows
             atoms = learn_atoms(sample[: own.scspm_samples], own.atoms, own.sparsity, training.n_jobs)
-        features = pyramid_features(described, atoms, own.sparsity, training.n_jobs)
+        features = pyramid_features(described, atoms, own.sparsity, training.n_jobs, self.pyramid)
         with stage("svm"):
             return ScSPMModel(atoms, *linear_svm(features, training.y, own.scspm_C))
 
     def scores(self, model: ScSPMModel, described: Sequence[Patches], n_jobs: int | None) -> np.ndarray:
-        features = pyramid_features(described, model.atoms, self.parameters.sparsity, n_jobs)
+        features = pyramid_features(described, model.atoms, self.parameters.sparsity, n_jobs, self.pyramid)
         with stage("svm"):
             return np.einsum("if,cf->ic", features, model.weights) + model.offsets
 
     def restore(self, stored: Stored) -> ScSPMModel:
         return ScSPMModel(
             stored.take("atoms", np.float32, self.parameters.atoms, sift.WIDTH),
-            stored.take("weights", np.floating, stored.n_classes, _CELLS * self.parameters.atoms),
+            stored.take("weights", np.floating, stored.n_classes, _cells(self.pyramid) * self.parameters.atoms),
             stored.take("offsets", np.floating, stored.n_classes),
         )
 
@@ -79,18 +79,26 @@ class ScSPM(Method):
         return self.parameters.sift()
 
 
+def _cells(pyramid: tuple[int, ...]) -> int:
+    return sum(side * side for side in pyramid)
+
+
 def pyramid_features(
-    described: Sequence[Patches], atoms: np.ndarray, sparsity: float, n_jobs: int | None
+    described: Sequence[Patches],
+    atoms: np.ndarray,
+    sparsity: float,
+    n_jobs: int | None,
+    pyramid: tuple[int, ...] = PYRAMID,
 ) -> np.ndarray:
-    """(n_images, 21 × atoms): each atom's largest absolute code in each pyramid cell, L2-normalised."""
-    features = np.zeros((len(described), _CELLS * len(atoms)), np.float32)
+    """(n_images, cells × atoms): each atom's largest absolute code in each pyramid cell, L2-normalised."""
+    features = np.zeros((len(described), _cells(pyramid) * len(atoms)), np.float32)
 
     def pool(index: int) -> None:
         descriptors, places = described[index]
-        cells = features[index].reshape(_CELLS, -1)
+        cells = features[index].reshape(-1, len(atoms))
         for start in range(0, len(descriptors), _BLOCK):
             codes = sparse_codes(unit_rows(descriptors[start : start + _BLOCK]), atoms, gram, sparsity)
-            max_pool(cells, codes.indptr, codes.indices, codes.data, places[start : start + _BLOCK], _LEVELS)
+            max_pool(cells, codes.indptr, codes.indices, codes.data, places[start : start + _BLOCK], pyramid)
         features[index] = unit_rows(features[index, None])
 
     with stage("encode"), threadpool_limits(1, "blas"):

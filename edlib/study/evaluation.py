@@ -75,7 +75,12 @@ class Evaluator:
         return Results([trial for data in datasets for trial in self.run(data, params, more=more).trials])
 
     def run(
-        self, data: Dataset, params: Params, splits: list[Split] | None = None, more: Mapping[str, Any] | None = None
+        self,
+        data: Dataset,
+        params: Params,
+        splits: list[Split] | None = None,
+        more: Mapping[str, Any] | None = None,
+        label: str = "",
     ) -> Results:
         """The methods of `params` and `more` on `data`, over `splits` (by default, those that `params` asks for)."""
         methods = load_methods(params, more)
@@ -92,7 +97,7 @@ class Evaluator:
                     outcomes[each.split.repeat, each.split.fold, name] = Outcome(**entry)
             if missing:
                 to_do.append(each._replace(job=replace(each.job, methods=missing)))
-        for (split, job, descriptions), name, outcome in self._compute(to_do, data.name):
+        for (split, job, descriptions), name, outcome in self._compute(to_do, f"{data.name} {label}".strip()):
             outcome.seconds[:, STAGES.index("describe")] += descriptions.seconds
             outcomes[split.repeat, split.fold, name] = outcome
             self.cache.put(_outcome_key(job, name, codes[name]), outcome._asdict())

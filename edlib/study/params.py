@@ -14,7 +14,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from edlib.descriptors.sift import SIFTParameters
 from edlib.dictionaries.kmeans import MAX_K
 from edlib.errors import InputError
-from edlib.methods.registry import PAPER_METHODS, Options, check_name
+from edlib.methods.outside import short_name
+from edlib.methods.registry import METHODS, PAPER_METHODS, Options, check_name
 from edlib.parameters import Whole
 from edlib.preprocess.settings import PreprocessParameters
 
@@ -30,7 +31,8 @@ DATASET_KEYS = (
     *PreprocessParameters.model_fields,
     *SIFTParameters.model_fields,
 )
-Page = Literal["lesson", "audit", "speed", "ed-plus"]
+Page = Literal["lesson", "homework", "audit", "speed", "ed-plus"]
+REPORT_KEYS = ("pages", "method_pages", "predictions_csv", "real_images")  # they change no result
 
 
 def bundled(name: str) -> Path:
@@ -63,7 +65,9 @@ class Params(Options):
     group_column: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     pages: Annotated[list[Page], *_LIST] = []
-    real_images: bool = True
+    method_pages: Annotated[list[str], *_LIST] | None = None
+    predictions_csv: bool = True
+    real_images: bool | Literal["licensed"] = True
 
     @property
     def points(self) -> tuple[int, ...]:
@@ -85,7 +89,9 @@ class Params(Options):
             raise ValueError(f"k_points: got {outside}. Allowed: from k_min ({self.k_min}) to k_max ({self.k_max})")
         if self.folds and self.split == "fixed":
             raise ValueError(f"folds: got {self.folds} with split 'fixed'. Allowed: null, or another split")
-        if fixed := {"sweep", "pages", "real_images", "group_column"} & set(self.sweep):
+        if unknown := set(self.method_pages or ()) - set(map(short_name, self.methods)) - set(METHODS):
+            raise ValueError(f"method_pages: got {', '.join(sorted(unknown))}. Allowed: names of methods")
+        if fixed := {"sweep", "group_column", *REPORT_KEYS} & set(self.sweep):
             raise ValueError(f"sweep: cannot vary {', '.join(sorted(fixed))}")
         if (runs := math.prod(map(len, self.sweep.values()))) > MAX_RUNS:
             raise ValueError(f"sweep: {runs:,} runs pass the limit of {MAX_RUNS}")
@@ -191,7 +197,7 @@ def notebook_params(namespace: Mapping[str, Any]) -> Params:
         if source.startswith("# Parameters\n"):  # last, so that `-p methods` wins over the default `method`
             names += [node.targets[0].id for node in ast.parse(source).body]  # type: ignore[attr-defined]
     changes = {}
-    for name in (name for name in names if name not in ("params", "jobs", "links")):
+    for name in (name for name in names if name not in ("params", "jobs", "links", "files", "report")):
         value = namespace[name]
         if isinstance(value, str) and (name not in ("dataset", "datasets") or value.startswith("[")):
             value = parse_yaml(value, name)

@@ -1,17 +1,21 @@
 """What a study found: predictions for each split, and the tables made from them."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from edlib.data import Dataset
+from edlib.data import Dataset, split_units
 from edlib.methods.base import Method
 from edlib.metrics import paper_accuracy
 from edlib.timing import STAGES
 from edlib.training import encode_labels
+
+_CODED: WeakKeyDictionary[Dataset, np.ndarray] = WeakKeyDictionary()  # a thousand trials may share the labels
 
 
 class Split(NamedTuple):
@@ -40,7 +44,9 @@ class Trial:
 
     @cached_property
     def truth(self) -> np.ndarray:
-        return encode_labels(self.data.labels)[1][self.split.test]
+        if self.data not in _CODED:
+            _CODED[self.data] = encode_labels(self.data.labels)[1]
+        return _CODED[self.data][self.split.test]
 
     def row_of(self, k: int | str | None) -> int:
         """The row of a K; of the largest for None; for "validated", of the best on the training images."""
@@ -51,13 +57,38 @@ class Trial:
 
 @dataclass(frozen=True)
 class Results:
-    """Trials, in the order of datasets, methods and splits."""
+    """Trials, in the order of datasets, methods and splits.
+
+    `variants` holds runs with other parameters by their labels, such as the audit's.
+    """
 
     trials: list[Trial]
+    variants: dict[str, "Results"] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        names = ", ".join(data.name for data in self.datasets)
+        return f"<Results of {', '.join(self.methods)} on {names}, with {len(self.variants)} variants>"
 
     def of(self, dataset: str | None = None, method: str | None = None) -> "Results":
         """Only the trials of this dataset and method."""
         return Results([t for t in self.trials if dataset in (None, t.data.name) and method in (None, t.method)])
+
+    def first(self, repeats: int) -> "Results":
+        """Only the first repeats, to pair with a run that has no more."""
+        return Results([trial for trial in self.trials if trial.split.repeat < repeats])
+
+    def by_dataset(self, *, real: bool = False) -> list["Results"]:
+        """The results of each dataset. With `real`, simulated ones are left out."""
+        return [self.of(data.name) for data in self.datasets if not (real and data.simulated)]
+
+    @property
+    def repeats(self) -> int:
+        return 1 + max(trial.split.repeat for trial in self.trials)
+
+    @cached_property
+    def test_units(self) -> np.ndarray:
+        """For one dataset's fixed split, a number for each test image that the members of a group share."""
+        return encode_labels(split_units(self.datasets[0], "fixed")[self.trials[0].split.test])[1]
 
     @property
     def datasets(self) -> list[Dataset]:
@@ -117,8 +148,15 @@ class Results:
 
     def best_k(self, method: str) -> int | None:
         """One dataset's K with the highest mean accuracy on the test images, as in the paper's Table 2."""
-        rows = self.rows[self.rows.method == method]
-        return None if rows.k.isna().all() else int(rows.groupby("k").accuracy.mean().idxmax())
+        return max((curve := self.curve(method)), key=curve.__getitem__)
+
+    def curve(self, method: str) -> dict[int | None, float]:
+        """One dataset's mean accuracy at each K, as in Fig. 1. A repeat's folds are pooled."""
+        trials, right = self.of(method=method).trials, defaultdict(list)
+        for trial in trials:
+            right[trial.split.repeat].append(trial.predicted == trial.truth)
+        means = np.mean([np.hstack(folds).mean(axis=1) for folds in right.values()], axis=0)
+        return dict(zip(trials[0].ks, means.round(12).tolist(), strict=True))  # rounding keeps ties tied
 
     def confusion(self, method: str, k: int | str | None = None) -> pd.DataFrame:
         """One dataset's counts over all splits, with a row for each true class."""

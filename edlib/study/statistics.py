@@ -7,16 +7,17 @@ Repeats of a fixed split differ only in their seeds, so there the variance of sa
 groups, if they have them) is added to that of the seeds. The luck of the training images is then left out.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
-from edlib.data import split_units
 from edlib.study.results import Results
-from edlib.training import encode_labels
 
 ImageScores = list[np.ndarray]  # for each split, a value for each test image
+_POWER = 0.8
 
 
 class Estimate(NamedTuple):
@@ -28,6 +29,11 @@ class Estimate(NamedTuple):
     p: float
     wins: int
     n: int
+    detectable: float = np.inf  # a true mean this large would give an interval clear of zero four times in five
+
+    def times(self, factor: float) -> "Estimate":
+        """The same estimate in another unit."""
+        return self._replace(**{name: factor * getattr(self, name) for name in ("mean", "low", "high", "detectable")})
 
     def text(self, sign: str = "+", digits: int = 1) -> str:
         """
@@ -54,7 +60,7 @@ def interval(results: Results, scores: ImageScores) -> Estimate:
     values, split = np.array([each.mean() for each in scores]), results.trials[0].split
     if split.kind != "fixed":
         return estimate(values, overlap(results))
-    units = encode_labels(split_units(results.datasets[0], "fixed")[split.test])[1]
+    units = results.test_units
     totals = np.bincount(units, np.mean(scores, axis=0) - values.mean())
     sampling = np.sum(totals**2) / len(units) ** 2 * len(totals) / max(1, len(totals) - 1)
     return _t_test(values, sampling + np.var(values) / max(1, len(values) - 1), len(totals) - 1)
@@ -69,10 +75,53 @@ def gain(results: Results, method: str, over: str, k: int | str | None = "best")
     return interval(results, minus(results.hits(method, k), results.hits(over, k)))
 
 
+def across(estimates: Iterable[Estimate]) -> Estimate:
+    """The mean over datasets, each of which counts once. They share no images, so the usual t interval holds."""
+    return estimate(np.array([each.mean for each in estimates]), overlap=0)
+
+
+def sign_test(measured: Estimate) -> float:
+    """The two-sided p of so lopsided a count of wins, if wins and losses were equally likely.
+
+    >>> sign_test(Estimate(1, 0, 2, 0.05, wins=6, n=6))
+    0.03125
+    """
+    return float(stats.binomtest(measured.wins, measured.n).pvalue)
+
+
+def gain_curve(results: Results, method: str, over: str) -> dict[int | None, Estimate]:
+    """One dataset's paired gain at each K that either method has."""
+    ks = max((results.of(method=name).trials[0].ks for name in (method, over)), key=lambda ks: ks != (None,))
+    return {K: gain(results, method, over, K) for K in ks}
+
+
+def baseline_of(results: Results) -> str:
+    """The method that Fig. 1 measures the others from: the paper's baseline, if it was run."""
+    return "kmeans++" if "kmeans++" in results.methods else results.methods[0]
+
+
+def curves(results: Results) -> pd.DataFrame:
+    """fig1.csv for one dataset: each method's accuracy at each K and its paired gain there, both with intervals."""
+    baseline, rows = baseline_of(results), []
+    for method in results.methods:
+        own, base = results.of(method=method), results.of(method=baseline)
+        for K in own.trials[0].ks:
+            row: dict[str, object] = {"dataset": results.datasets[0].name, "method": method, "k": K}
+            found = {"accuracy": interval(results, hits := own.hits(method, K))}
+            if method != baseline:
+                found["gain"] = interval(results, minus(hits, base.hits(baseline, K or "best")))
+            for name, each in found.items():
+                row |= dict(zip((name, f"{name}_low", f"{name}_high"), each.times(0.01), strict=False))
+            rows.append(row)
+    columns = [f"{name}{end}" for name in ("accuracy", "gain") for end in ("", "_low", "_high")]
+    table = pd.DataFrame(rows, columns=["dataset", "method", "k", *columns]).astype({"k": "Int64"})
+    return table.replace([np.inf, -np.inf], np.nan).assign(gain_over=baseline)
+
+
 def _t_test(values: np.ndarray, variance: float, freedom: int) -> Estimate:
     mean, error, counts = float(values.mean()), float(np.sqrt(variance)), (int(np.sum(values > 0)), len(values))
     if freedom < 1:
         return Estimate(mean, -np.inf, np.inf, 1.0, *counts)
     margin = error * stats.t.ppf(0.975, freedom)
     p = 2 * stats.t.sf(abs(mean) / error, freedom) if error else float(mean == 0)
-    return Estimate(mean, mean - margin, mean + margin, p, *counts)
+    return Estimate(mean, mean - margin, mean + margin, p, *counts, margin + error * stats.t.ppf(_POWER, freedom))

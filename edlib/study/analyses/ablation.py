@@ -1,39 +1,29 @@
 """ED+ with each kind of descriptor alone, and with each left out."""
 
 import numpy as np
-import pandas as pd
 
 from edlib import ed_plus
 from edlib.data import Dataset
-from edlib.study.engine.cache import Cache
 from edlib.study.engine.fingerprint import key, source_fingerprint
 from edlib.study.evaluation import Evaluator
 from edlib.study.params import Params
 from edlib.study.protocol import draw_splits, load_methods
-from edlib.training import encode_labels
+from edlib.study.results import Trial
+from edlib.timing import STAGES
+
+_UNTIMED = np.full(1, np.nan), np.full((1, len(STAGES)), np.nan)  # and not validated
 
 
-def ablate(data: Dataset, params: Params, n_jobs: int | None = None) -> pd.DataFrame:
-    """Test accuracy, with a row for each split and the columns "all", "only <kind>" and "without <kind>"."""
-    cache, params, rows = Cache.default(), params.but(methods=["ed-plus"]), []
-    y, planned = (
-        encode_labels(data.labels)[1],
-        Evaluator(cache, n_jobs).plan(data, params, load_methods(params), draw_splits(data, params)),
-    )
-    for _, job, descriptions in planned:
+def ablate(evaluator: Evaluator, data: Dataset, params: Params) -> list[Trial]:
+    """Trials of the methods "all", "only <kind>" and "without <kind>"."""
+    params, trials = params.but(methods=["ed-plus"]), []
+    methods = load_methods(params)
+    for split, job, descriptions in evaluator.plan(data, params, methods, draw_splits(data, params)):
         known = job.training
-        name = key(
-            source_fingerprint("edlib.ed_plus"),
-            job.digest,
-            job.train,
-            job.test,
-            known.y,
-            known.groups,
-            known.seed,
-            known.n_folds,
-        )
-        if (predicted := cache.get(name)) is None:
+        inputs = job.digest, job.train, job.test, known.y, known.groups, known.seed, known.n_folds
+        if (found := evaluator.cache.get(name := key(source_fingerprint("edlib.ed_plus"), *inputs))) is None:
             train, test = ([descriptions.images[i] for i in side] for side in (job.train, job.test))
-            cache.put(name, predicted := dict(ed_plus.ablation(train, test, job.training)))
-        rows.append({variant: np.mean(classes == y[job.test]) for variant, classes in predicted.items()})
-    return pd.DataFrame(rows)
+            evaluator.cache.put(name, found := dict(ed_plus.ablation(train, test, known)))
+        how = methods["ed-plus"]
+        trials += [Trial(data, kinds, how, split, (None,), each[None], *_UNTIMED) for kinds, each in found.items()]
+    return trials

@@ -1,84 +1,156 @@
-"""The paper's claims about Herlev, each beside our measurement, with a verdict that follows from the numbers."""
+"""The paper's claims, and the rules that turn results into verdicts. docs/analysis.md gives them in words."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from edlib.study.results import Results
-from edlib.study.statistics import Estimate, estimate, gain, interval, minus
+from edlib.study.statistics import Estimate, across, estimate, gain, gain_curve, interval, minus
 
 # ED-M's gains in percent, as the paper's abstract gives them. Its tables are lost.
 PAPER_GAINS = {
     "herlev": {"kmeans": 8.5, "kmeans++": 8.5, "scspm": 6.1},
     "snphep2": {"kmeans": 12.5, "kmeans++": 12.5, "scspm": 8.9},
 }
-REPRODUCED, SMALLER, NOT_REPRODUCED, UNTESTABLE = "reproduced", "smaller", "not reproduced", "not testable here"
+SUPPORTED, INCONCLUSIVE, CONTRADICTED = "supported", "inconclusive", "contradicted"
+MEASURES = ("one-vs-rest points", "one-vs-rest, relative (%)", "accuracy points", "accuracy, relative (%)")
+FEWEST_DATASETS = 3  # for a test whose unit is the dataset
+_LEVEL = 0.05
 
 
-def verdict(measured: Estimate, claimed: float = 0) -> str:
-    """Reproduced if the interval is above zero and reaches the claim; smaller if it stops short of the claim."""
-    if not np.isfinite(measured.low):
-        return UNTESTABLE
-    if measured.low <= 0:
-        return NOT_REPRODUCED
-    return REPRODUCED if measured.high >= claimed else SMALLER
+def direction(measured: Estimate) -> str:
+    """The verdict on "it is above zero"."""
+    return SUPPORTED if measured.low > 0 else CONTRADICTED if measured.high < 0 else INCONCLUSIVE
 
 
-def in_paper_points(measured: Estimate, n_classes: int) -> Estimate:
-    """A gain in ordinary accuracy as a gain in the paper's, which is 2/l times as large."""
-    mean, low, high = (value * 2 / n_classes for value in measured[:3])
-    return measured._replace(mean=mean, low=low, high=high)
+def size(measured: Estimate, claimed: float) -> str:
+    """The verdict on "it is as large as `claimed`". An interval that holds both that and zero decides nothing."""
+    return CONTRADICTED if measured.high < claimed else direction(measured)
 
 
-def claims(results: Results) -> pd.DataFrame:
-    """A row for each claim, from one dataset's results for the paper's seven methods."""
-    data, ks = results.datasets[0], results.of(method="ed-m").trials[0].ks
-    figures, n_classes = PAPER_GAINS.get(data.name, {}), len(set(data.labels))
-    rows = []
+def in_each_measure(measured: Estimate, baseline: float, n_classes: int) -> dict[str, Estimate]:
+    """A gain in accuracy points in each of the MEASURES. `baseline` is the accuracy gained over, from 0 to 1."""
+    shrink = 2 / n_classes
+    factors = shrink, shrink / (1 - shrink * (1 - baseline)), 1, 1 / max(baseline, 1e-9)
+    return {name: measured.times(factor) for name, factor in zip(MEASURES, factors, strict=True)}
 
-    def add(claim: str, measured: Estimate, claimed: float = 0) -> None:
-        paper = in_paper_points(measured, n_classes)
-        rows.append(
-            {
-                "claim": claim,
-                "paper": f"+{claimed}" if claimed else "no figure",
-                "verdict": verdict(paper, claimed),
-                "paper's points": paper.text(digits=2),
-                "ordinary points": measured.text(),
-                "holds in": f"{measured.wins} of {measured.n} runs",
-                "p": f"{measured.p:.3f}" if measured.p >= 0.001 else "< 0.001",
-            }
-        )
 
-    def add_other(claim: str, holds: bool, evidence: str) -> None:
-        outcome = REPRODUCED if holds else NOT_REPRODUCED
-        rows.append({"claim": claim, "paper": "no figure", "verdict": outcome, "holds in": evidence})
+def measures(results: Results, method: str, over: str, k: int | str = "best") -> dict[str, Estimate]:
+    """One dataset's gain, in each of the MEASURES."""
+    n_classes = len(set(results.datasets[0].labels))
+    return in_each_measure(gain(results, method, over, k), results.accuracies(over, k).mean(), n_classes)
 
-    pairs = [("ed-m", other) for other in ("kmeans", "kmeans++", "scspm", "pooled", "ed-c")]
-    pairs += [("ed-c", "pooled"), ("ed-c", "ed-mrs")]
-    pairs += [("ed-mrs", other) for other in ("kmeans++", "pooled", "scspm")]
-    for method, other in pairs:
-        claimed = figures.get(other, 0) if method == "ed-m" else 0
-        add(f"{results.how(method).title} beats {results.how(other).title}", gain(results, method, other), claimed)
-    add("ED-MRS pays in accuracy (ED-M beats it)", gain(results, "ed-m", "ed-mrs"))
+
+def pooled_loses_ground(results: Results) -> Estimate:
+    """How much k-means++ gains on the pooled dictionary between the smallest K and the largest."""
+    ks = results.of(method="pooled").trials[0].ks
     first, last = (minus(results.hits("kmeans++", K), results.hits("pooled", K)) for K in (ks[0], ks[-1]))
-    add(f"pooled [11] loses ground to k-means++ from K = {ks[0]} to {ks[-1]}", interval(results, minus(last, first)))
-
-    curves = results.rows.pivot_table("accuracy", "k", "method")
-    leads = curves.rsub(curves["ed-m"], axis=0) > 0
-    of_baselines = leads[["kmeans", "kmeans++", "pooled"]].all(axis=1)
-    of_all = of_baselines & leads["ed-c"] & leads["ed-mrs"]
-    evidence = f"{of_all.sum()} of {len(ks)} values of K; {of_baselines.sum()} leaving aside ED-C and ED-MRS"
-    add_other("ED-M's mean curve is highest at every K", of_all.all(), evidence)
-    faster = speed_up(results)
-    add_other(
-        f"ED-MRS is faster than ED-M: {faster.text('')} times",
-        (faster.low if faster.n > 1 else faster.mean) > 1,
-        f"K = {ks[-1]}",
-    )
-    return pd.DataFrame(rows)
+    return interval(results, minus(last, first))
 
 
-def speed_up(results: Results) -> Estimate:
-    """ED-M's time over ED-MRS's at the largest K, describing the images included."""
-    slow, fast = (np.array([t.seconds[-1].sum() for t in results.of(method=m).trials]) for m in ("ed-m", "ed-mrs"))
-    return estimate(slow / fast, overlap=0)
+def log_time_ratio(results: Results, slow: str, fast: str) -> Estimate:
+    """The logarithm of one method's time over another's, each at its best K as in Table 2."""
+    seconds = []
+    for name in (slow, fast):
+        K = results.best_k(name)
+        seconds.append(np.array([t.seconds[t.row_of(K)].sum() for t in results.of(method=name).trials]))
+    return estimate(np.log(seconds[0] / seconds[1]), overlap=0)
+
+
+class Claim(NamedTuple):
+    """It holds if what `measure` finds on a dataset is above zero."""
+
+    text: str
+    measure: Callable[[Results], Estimate]
+    of_time: bool = False
+
+
+class Passage(NamedTuple):
+    """Words of the paper, and the claims that they make."""
+
+    quote: str
+    where: str
+    claims: list[Claim]
+
+
+_TITLES = {"kmeans": "k-means", "kmeans++": "k-means++", "pooled": "pooled [11]", "scspm": "ScSPM"}
+
+
+def _beats(method: str, *others: str) -> list[Claim]:
+    return [
+        Claim(f"{method.upper()} beats {_TITLES.get(other, other.upper())}", partial(gain, method=method, over=other))
+        for other in others
+    ]
+
+
+PASSAGES = [
+    Passage(
+        "outperforms popular methods … compared to k-means/k-means++ dictionary learning and … sparse coding",
+        "abstract",
+        _beats("ed-m", "kmeans++", "kmeans", "scspm"),
+    ),
+    Passage(
+        "the accuracy rate of the BoF model using our ED-M are larger than that of the model using other methods",
+        "section 4.4",
+        _beats("ed-m", "pooled", "ed-c"),
+    ),
+    Passage(
+        "The improvements of the proposed ED-M and ED-C over sparse coding and k-means",
+        "section 4.4",
+        _beats("ed-c", "kmeans", "scspm"),
+    ),
+    Passage(
+        "this method for concatenation performs much better than the method in [4]",
+        "section 1",
+        _beats("ed-c", "pooled"),
+    ),
+    Passage(
+        "our ED-MRS method … outperforms the BoF model using other methods except for the ED-M and the ED-C",
+        "section 4.4",
+        [*_beats("ed-mrs", "kmeans", "kmeans++", "pooled", "scspm"), *_beats("ed-c", "ed-mrs")],
+    ),
+    Passage(
+        "a significant speedup can be acheived with ED-MRS with some reasonable performance decrease",
+        "section 3.5",
+        [
+            Claim("ED-MRS is faster than ED-M", partial(log_time_ratio, slow="ed-m", fast="ed-mrs"), of_time=True),
+            *_beats("ed-m", "ed-mrs"),
+        ],
+    ),
+    Passage(
+        "a computational cost which makes our methods slower than traditional k-means",
+        "section 4.4",
+        [Claim("ED-M is slower than k-means", partial(log_time_ratio, slow="ed-m", fast="kmeans"), of_time=True)],
+    ),
+    Passage(
+        "the method makes the curse of dimensionality a bigger problem when k for k-means++ is relatively large",
+        "section 2",
+        [Claim("pooled [11] loses ground to k-means++ as K grows", pooled_loses_ground)],
+    ),
+]
+
+
+def at_every_k(results: Results, others: tuple[str, ...]) -> tuple[str, int]:
+    """The verdict on "ED-M is ahead of all `others` at every K", and the number of K at which its mean is.
+
+    Support needs every gain. One loss would contradict it, so a loss must survive Bonferroni's correction.
+    """
+    gains = [list(gain_curve(results, "ed-m", other).values()) for other in others]
+    every = [each for curve in gains for each in curve]
+    ahead = sum(all(each.mean > 0 for each in at_K) for at_K in zip(*gains, strict=True))
+    if any(each.mean < 0 and each.p < _LEVEL / len(every) for each in every):
+        return CONTRADICTED, ahead
+    return SUPPORTED if all(each.low > 0 for each in every) else INCONCLUSIVE, ahead
+
+
+def many_beat_one(parts: list[Results]) -> tuple[str, dict[str, Estimate]]:
+    """The study's main test, on each real dataset's results: ED-M over k-means++, under three rules for K.
+
+    The verdict must hold under all three. The first is the paper's, which picks K on the test images.
+    """
+    rules = {"best K": "best", "largest K": None, "validated K": "validated"}
+    found = {name: across(gain(part, "ed-m", "kmeans++", k) for part in parts) for name, k in rules.items()}
+    verdicts = set(map(direction, found.values()))
+    return verdicts.pop() if len(verdicts) == 1 else INCONCLUSIVE, found
