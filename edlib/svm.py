@@ -63,7 +63,7 @@ def _checked(kernel: np.ndarray, y: np.ndarray, C: float) -> np.ndarray:
     if np.shape(kernel) != (len(y), len(y)):
         raise InputError(f"kernel: got shape {np.shape(kernel)}. Allowed: {len(y)} × {len(y)}, for as many labels")
     kernel = np.ascontiguousarray(kernel, float)
-    if not -_LARGEST < kernel.min() <= kernel.max() < _LARGEST:
+    if not np.einsum("ij,ij->", kernel, kernel) < _LARGEST**2:  # one pass over what may be gigabytes
         raise InputError("kernel: it cannot hold infinite or missing values")
     if not 0 < C < np.inf:
         raise InputError(f"C: got {C!r}. Allowed: a positive number")

@@ -11,6 +11,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeGuard
 
+import joblib
 import numpy as np
 
 from edlib import svm
@@ -24,9 +25,7 @@ from edlib.timing import Seconds
 
 _DICTIONARY_SHARE = 0.75  # of a job's time, roughly: only the progress bar reads it
 _STEPS_OF_THE_PASS = ("fit", "scores", "assess", "distance", "_counts")
-_SMALL_KERNEL = (
-    2_000_000  # entries. Threads take a point K each up to this size; past it they share one, to save memory
-)
+_MOST_ENTRIES = 60_000_000  # in the kernels of all threads. Past it they share one point K, to save memory
 _Row = tuple[np.ndarray, float, Seconds]
 
 
@@ -83,7 +82,8 @@ def _curves(
                 summed = recipe
 
     n_jobs, rows = job.training.n_jobs, defaultdict(list)
-    outer, inner = (n_jobs, 1) if len(job.train) * (len(job.train) + len(job.test)) <= _SMALL_KERNEL else (1, n_jobs)
+    entries = joblib.effective_n_jobs(n_jobs or -1) * len(job.train) * (len(job.train) + len(job.test))
+    outer, inner = (n_jobs, 1) if entries <= _MOST_ENTRIES else (1, n_jobs)
     job = replace(job, training=replace(job.training, n_jobs=inner))
     _ = job.training.folds  # drawn once, before the threads start
     for found in in_threads(partial(_solve_point, job, words), points(), outer):
@@ -102,10 +102,15 @@ def _solve_point(job: Job, words: WordCounts, point: _Point) -> dict[str, _Row]:
         point.after.put(distances)
     *parts, seconds = distances
     spent = {**words.seconds(point.recipe, method.join == "pool"), "kernel": seconds}
-    return {  # a method's kernel may work in place
-        name: _classify(job, each, spent, *(each.kernel(part.copy(), len(point.recipe)) for part in parts))
+    return {
+        name: _classify(job, each, spent, *(_kernel(each, part, len(point.recipe)) for part in parts))
         for name, each in point.methods.items()
     }
+
+
+def _kernel(method: BagOfWords, distance: np.ndarray, n_dictionaries: int) -> np.ndarray:
+    ours = getattr(method.kernel, "__func__", None) is BagOfWords.kernel  # another may work in place
+    return method.kernel(distance if ours else distance.copy(), n_dictionaries)
 
 
 def _distances(job: Job, words: WordCounts, point: _Point, method: BagOfWords) -> tuple[np.ndarray, np.ndarray, float]:
@@ -115,7 +120,9 @@ def _distances(job: Job, words: WordCounts, point: _Point, method: BagOfWords) -
     known = [counts[job.train] for counts in new]
     train = method.distance(known, None, n_jobs)
     test = method.distance((counts[job.test] for counts in new), known, n_jobs)
-    train_before, test_before, seconds = point.before.get() if point.n_summed else (0, 0, 0.0)
+    if not point.n_summed:
+        return train, test, _clock(job) - start
+    train_before, test_before, seconds = point.before.get()
     train += train_before
     test += test_before
     return train, test, seconds + _clock(job) - start
