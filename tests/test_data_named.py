@@ -14,6 +14,7 @@ from PIL import Image
 
 from edlib.data import load_dataset, load_datasets_as_one
 from edlib.data.archives import ARCHIVES
+from edlib.data.medmnist import MEDMNIST
 from edlib.errors import InputError
 
 
@@ -36,6 +37,8 @@ def closed_port(monkeypatch):
         url = f"http://127.0.0.1:{held.getsockname()[1]}/cells.zip"
         for name in ARCHIVES:
             monkeypatch.setitem(ARCHIVES, name, replace(ARCHIVES[name], url=url))
+        for name in MEDMNIST:
+            monkeypatch.setitem(MEDMNIST, name, MEDMNIST[name]._replace(url=url))
         yield url
 
 
@@ -56,6 +59,7 @@ def publish(tmp_path, monkeypatch):
             "content_digest": sha256("".join(sorted(sha256(files[path]) for path in used)).encode()),
         }
         monkeypatch.setitem(ARCHIVES, name, replace(ARCHIVES[name], **facts | changes))
+        return f"http://127.0.0.1:{server.server_port}"
 
     yield publish
     server.shutdown()
@@ -163,3 +167,27 @@ def test_only_the_named_folder_of_an_archive_is_used(publish, tmp_path):
     publish("tcell", others, [], counts={"a": 1, "b": 1}, content_digest=digest)
     data = load_dataset("tcell", data_dir=tmp_path / "data")
     assert (data.paths, data.groups.tolist()) == (list(used), ["1", "2"])
+
+
+def test_medmnist_is_downloaded_checked_and_given_class_names(publish, tmp_path, monkeypatch):
+    with pytest.raises(InputError, match=r"the download failed.\nFetch http://127"):
+        load_dataset("breastmnist", data_dir=tmp_path / "data")
+    images, labels = np.arange(3 * 2 * 16, dtype=np.uint8).reshape(3, 2, 4, 4), np.array([[1], [0]])
+    parts = {f"{part}_images": images[at] for at, part in enumerate(("train", "val", "test"))}
+    np.savez(tmp_path / "b.npz", **parts, train_labels=labels, val_labels=labels, test_labels=labels)
+    facts = {
+        "url": f"{publish('herlev', SMEARS, CELLS)}/b.npz",
+        "md5": hashlib.md5((tmp_path / "b.npz").read_bytes()).hexdigest(),
+    }
+    monkeypatch.setitem(MEDMNIST, "breastmnist", MEDMNIST["breastmnist"]._replace(**facts))
+    data = load_dataset("breastmnist", data_dir=tmp_path / "data")
+    assert data.labels.tolist() == ["normal or benign", "malignant"] * 2 and data.default_split == "fixed"
+    (tmp_path / "data" / "breastmnist" / "breastmnist.npz").write_bytes(b"other")
+    with pytest.raises(InputError, match="not a true copy"):
+        load_dataset("breastmnist", data_dir=tmp_path / "data")
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize(("name", "sizes"), [("breastmnist", (546, 156)), ("pneumoniamnist", (4708, 624))])
+def test_the_real_medmnist(name, sizes):
+    assert tuple(Counter(load_dataset(name).split).values()) == sizes

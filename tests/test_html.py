@@ -14,17 +14,19 @@ from PIL import Image
 
 from edlib.study.report import show
 from edlib.study.report.html import render
+from edlib.study.report.site import Site
 
 needs_chromium = pytest.mark.skipif(not browser.CHROMIUM, reason="no Chromium on PATH")
 AWKWARD = [
     *("<b>x</b>", "$a$", "$$a$$", "*x*", "_x_", "[a](b)", "a|b", "`x`", "&amp;", '"x"', "~~x~~", "# x"),
     *("1. x", "- x", r"\(x\)", r"\begin{a}x\end{a}", "http://127.0.0.1/x", "{{ x }}", "细胞"),
 ]
+UP = Site("here.html", [("Summary", "../index.html")])
 
 
-def html_of(*cells, home=None, **metadata):
+def html_of(*cells, site=None, **metadata):
     cells = [new_markdown_cell(cell) if isinstance(cell, str) else cell for cell in cells]
-    return render(new_notebook(cells=cells, metadata=metadata), home=home)
+    return render(new_notebook(cells=cells, metadata=metadata), site)
 
 
 def page_of(*cells, **options):
@@ -54,12 +56,28 @@ def cell(monkeypatch):
 
 
 def test_title_anchors_and_way_home():
-    page = page_of("# Cells & *words*", "## Two parts", "## Two parts", home="../index.html")
+    page = page_of("# Cells & *words*", "## Two parts", "## Two parts", site=UP)
     assert page.title.text == "Cells & words"
     assert [h["id"] for h in page.select("h2")] == ["Two-parts", "Two-parts-2"]
     assert page.h2.a["href"] == "#Two-parts"
     assert page.nav.a["href"] == "../index.html"
     assert page_of("# Index").nav is None
+
+
+def test_the_contents_come_after_the_opening_and_lead_to_each_section():
+    page = page_of("# T", "The answer.", "## One & <i>two</i>", "### Deeper", "## Three")
+    contents = page.select_one("p + nav.contents")
+    assert [(a.text, a["href"]) for a in contents("a")] == [("One & two", "#One-&-two"), ("Three", "#Three")]
+
+
+def test_names_are_links_once_a_section_and_in_every_cell(cell):
+    names = {"k-means": "k.html", "k-means++": "kpp.html", "ED-M": "m.html", "a <b> (c)": "a.html", "Here": "here.html"}
+    show.say(f"ED-MRS, k-means++ and `ED-M`. Here ED-M, ED-M and {show.literal('a <b> (c)')}.\n\n## ED-M\n\nED-M")
+    show.table(pd.DataFrame({"k-means": ["k-means", "k-means"]}))
+    page = page_of(cell, site=Site("here.html", names=names))
+    linked = ["k-means++", "ED-M", "a <b> (c)", "ED-M", "k-means", "k-means"]
+    assert [(a.text, a["href"]) for a in page.select("a.name")] == [(name, names[name]) for name in linked]
+    assert page.p.text == "ED-MRS, k-means++ and ED-M. Here ED-M, ED-M and a <b> (c)." and not page.b
 
 
 def test_page_is_light_and_has_no_script_or_prompt():
@@ -168,7 +186,7 @@ def test_a_crowded_page_has_no_problems(cell, tmp_path):
     index = html_of("# Index", "[on](part/χ²%20one.ipynb#χ²-part) [web](https://example.org)")
     (tmp_path / "part").mkdir()
     (tmp_path / "index.html").write_text(index, "utf-8")
-    (tmp_path / "part/χ² one.html").write_text(html_of("# χ² part", cell, *wide, home="../index.html"), "utf-8")
+    (tmp_path / "part/χ² one.html").write_text(html_of("# χ² part", cell, *wide, site=UP), "utf-8")
     assert browser.problems(tmp_path) == []
 
 

@@ -18,7 +18,7 @@ from bs4 import BeautifulSoup
 from commands import command, succeed
 
 from edlib import InputError
-from edlib.study import load_params
+from edlib.study import load_params, load_results
 from edlib.study.params import bundled
 from edlib.study.report import pages
 from edlib.study.report.execute import execute
@@ -44,10 +44,11 @@ def report(textures, write_images, tmp_path_factory):
     out = root / "out {0}"
     out.mkdir()
     (out / "notes.txt").write_text("mine")
-    pages = "--set", "methods=[ed-m, scspm, ed-plus]", "--set", "pages=[lesson, audit, speed, ed-plus]"
+    pages = "--set", "methods=[ed-m, scspm, ed-plus]", "--set", "pages=[lesson, homework, audit, speed, ed-plus]"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EDLIB_CACHE", str(root / "cache"))
         patch.setenv("PYTHONPATH", str(without_extras(root)))
+        patch.setattr("edlib.methods.dinov2.installed", lambda: False)
         result = command("run", "demo", "--dataset", cells / "manifest.csv", "--out", out, *TINY, *pages)
     assert result.exit_code == 0, result.output
     assert result.stdout.strip() == str(out / "index.html")
@@ -76,8 +77,10 @@ def test_a_report_has_its_files_and_keeps_the_users(report):
     ]
     assert len(results) == 2 * (2 + 1 + 1) and (results.seconds > 0).all() and set(results.split) == {"grouped"}
     index = BeautifulSoup((report / "index.html").read_bytes(), "html.parser")
-    assert f"{100 * pd.read_csv(report / 'table2.csv').accuracy[0]:.1f} ±" in index.table.text
-    assert {page.stem for page in report.glob("*.html")} == {page.stem for page in report.glob("*.ipynb")}
+    assert f"{100 * pd.read_csv(report / 'table2.csv').accuracy[0]:.1f} ±" in index.text
+    assert {page.stem for page in report.glob("*.html")} | {"homework-student"} == {
+        page.stem for page in report.glob("*.ipynb")
+    }
     assert (report / "fig1.png").read_bytes()[1:4] == b"PNG" and "<svg" in (report / "fig1.svg").read_text()
     assert (report / "notes.txt").read_text() == "mine"
     assert load_params(report / "params.yaml").points == (4, 8)
@@ -104,6 +107,12 @@ def test_verify_passes_and_catches_a_changed_row(report, tmp_path):
     assert failed.exit_code == 1 and "3 of 4 rows agree" in failed.output and "ed-m, k = 4" in failed.output
 
 
+def test_verify_says_when_the_code_is_not_the_reports(report, monkeypatch):
+    assert "another version" not in command("verify", report, "--method", "scspm").output
+    monkeypatch.setattr("edlib.study.verify.code_of", lambda method: "edited")
+    assert "another version of the code or libraries of scspm" in command("verify", report, "--method", "scspm").output
+
+
 def test_a_failed_notebook_names_the_cause_and_leaves_the_last_report(report, texture_folder, tmp_path, monkeypatch):
     shutil.copytree(bundled("notebooks"), tmp_path / "notebooks")
     broken = nbformat.read(bundled("notebooks") / "2-dataset.ipynb", 4)
@@ -123,6 +132,9 @@ def test_a_sweep(texture_folder, tmp_path):
     table = pd.read_csv(tmp_path / "out" / "table2.csv")
     assert table[["run", "C", "method"]].values.tolist()[1:3] == [[1, 0.001, "ed-m"], [2, 100, "kmeans++"]]
     assert table.accuracy[1] != table.accuracy[3]
+    assert load_results(tmp_path / "out").variants["C = 100"].table2.accuracy[1] == pytest.approx(
+        table.accuracy[3], abs=1e-6
+    )
     assert [page.name for page in (tmp_path / "out").glob("*-data.html")] == ["run-1-cells-data.html"]
     assert not browser.CHROMIUM or browser.problems(tmp_path / "out") == []
 

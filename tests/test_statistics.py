@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from edlib.study.analyses.claims import claims, in_paper_points, verdict
 from edlib.study.engine.cache import Cache
 from edlib.study.evaluation import Evaluator
 from edlib.study.params import Params
-from edlib.study.results import Results
-from edlib.study.statistics import Estimate, estimate, interval, overlap
+from edlib.study.statistics import across, curves, estimate, gain, interval, overlap
 
 
 def test_without_overlap_it_is_students_t():
@@ -23,32 +21,6 @@ def test_the_correction_worked_on_paper():
     assert estimate(np.array([1, 2, 3]), 1).high == pytest.approx(2 + 4.303 * (4 / 3) ** 0.5, abs=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("low", "high", "expected"),
-    [(1, 9, "reproduced"), (9, 12, "reproduced"), (1, 5, "smaller"), (-1, 9, "not reproduced")],
-)
-def test_verdicts(low, high, expected):
-    assert verdict(Estimate((low + high) / 2, low, high, 0.5, 1, 2), 8.5) == expected
-
-
-def test_seven_ordinary_points_are_two_of_the_papers_on_seven_classes():
-    assert in_paper_points(Estimate(7, 0, 14, 0.5, 1, 2), 7)[:3] == (2, 0, 4)
-
-
-def test_claims_follow_the_predictions(textures):
-    results = Evaluator(Cache(None)).run(textures, Params(k_max=6, k_points=[3, 6], repeats=4, folds=3, atoms=4))
-    assert overlap(results) == pytest.approx(0.5)
-    for trial in results.trials:
-        trial.predicted[:] = trial.truth if trial.method == "ed-m" else 0
-    found = claims(results).set_index("claim").verdict
-    assert found["ED-M beats k-means++"] == found["ED-M's mean curve is highest at every K"] == "reproduced"
-    assert found["ED-C beats ED-MRS"] == "not reproduced"
-    for trial in results.of(method="ed-c").trials:
-        trial.predicted[0] = trial.truth
-    tied = claims(Results(results.trials)).set_index("claim").loc["ED-M's mean curve is highest at every K"]
-    assert (tied.verdict, tied["holds in"]) == ("not reproduced", "1 of 2 values of K; 2 leaving aside ED-C and ED-MRS")
-
-
 def test_on_a_fixed_split_repeats_do_not_shrink_the_interval(textures):
     data = replace(textures, split=np.repeat(["train", "test"], 24), default_split="fixed")
     results = Evaluator(Cache(None)).run(data, Params(methods=["kmeans"], k_max=3, repeats=1))
@@ -58,5 +30,24 @@ def test_on_a_fixed_split_repeats_do_not_shrink_the_interval(textures):
         assert interval(results, [np.repeat(by_group, 6)] * repeats)[1:3] == pytest.approx(expected)
 
 
-def test_one_split_gives_no_verdict():
-    assert verdict(estimate(np.array([5.0]), 1)) == "not testable here"
+def test_the_detectable_gain_is_found_four_times_in_five():
+    rng = np.random.default_rng(0)
+    detectable = np.mean([estimate(rng.normal(size=20), 0).detectable for _ in range(100)])
+    found = stats.ttest_1samp(rng.normal(detectable, size=(4000, 20)), 0, axis=1).confidence_interval().low > 0
+    assert found.mean() == pytest.approx(0.8, abs=0.04)
+
+
+def test_across_datasets_each_counts_once():
+    gains = [estimate(np.full(n, gain), 1) for n, gain in ((100, 1.0), (2, 2.0), (5, 6.0))]
+    assert across(gains)[:3] == pytest.approx((3, *stats.ttest_1samp([1, 2, 6], 0).confidence_interval()))
+
+
+def test_fig1s_values_are_the_rows_means_and_the_audits_intervals(textures):
+    params = Params(methods=["ed-m", "kmeans++", "scspm"], k_max=6, k_points=[3, 6], repeats=4, atoms=4)
+    results = Evaluator(Cache(None)).run(textures, params)
+    table = curves(results).fillna({"k": 0}).set_index(["method", "k"])
+    means = results.rows.fillna({"k": 0}).groupby(["method", "k"]).accuracy.mean()
+    assert table.accuracy.to_dict() == pytest.approx(means.to_dict()) and overlap(results) == pytest.approx(1)
+    assert table.gain["ed-m", 3] == pytest.approx(means["ed-m", 3] - means["kmeans++", 3])
+    assert table.gain["scspm", 0] == pytest.approx(means["scspm", 0] - means["kmeans++"].max())
+    assert 100 * table.gain_low["ed-m", 6] == pytest.approx(gain(results, "ed-m", "kmeans++", 6).low)

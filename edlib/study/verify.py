@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
-
 from edlib.errors import InputError
 from edlib.methods.outside import short_name
 from edlib.study.engine.cache import Cache
 from edlib.study.evaluation import Evaluator
-from edlib.study.params import load_params
+from edlib.study.params import Params, load_params
 from edlib.study.protocol import draw_splits, load_datasets, load_methods
+from edlib.study.trials_file import NAME, code_of, load_results, read_table
 
 _SCORES = ["accuracy", "paper_accuracy", "balanced_accuracy"]
 
@@ -29,8 +28,8 @@ def compare_repeat(
     data = load_datasets(params, [dataset or ("hep2-sim" if "hep2-sim" in params.datasets else params.datasets[0])])[0]
     params = params.but(methods=list(methods or params.methods))
     versions = {name: method.version for name, method in load_methods(params).items()}
+    stored = read_table(report / "results.csv")
     try:
-        stored = pd.read_csv(report / "results.csv", dtype={"k": "Int64", "dataset": str, "data_digest": str})
         stored = stored[(stored["repeat"] == repeat) & (stored["data_digest"] == data.digest[:12])]
         if stored["dataset"].nunique() > 1:  # the same pixels under two sets of labels
             stored = stored[stored["dataset"].str.lstrip("'") == data.name]
@@ -55,7 +54,16 @@ def compare_repeat(
         for _, row in both.iterrows()
         for score in [s for s in _SCORES if not abs(row[s] - row[f"{s}_stored"]) < 1e-6][:1]
     ]
-    agree = f"{len(both) - len(differences)} of {len(both)} rows agree"
-    return f"{data.title}, repeat {repeat}: {agree} with {report / 'results.csv'}" + f". {note}" * bool(
-        redesigned
-    ), differences
+    agree = f"{len(both) - len(differences)} of {len(both)} rows agree with {report / 'results.csv'}"
+    sentences = [f"{data.title}, repeat {repeat}: {agree}", f"Compared: {', '.join(fresh.method.unique())}"]
+    if edited := _edited_since(report, params):
+        sentences.append(f"The report comes from another version of the code or libraries of {', '.join(edited)}")
+    return ". ".join(sentences + [note] * bool(redesigned)), differences
+
+
+def _edited_since(report: Path, params: Params) -> list[str]:
+    """The methods whose code is not the report's. That may or may not change their results."""
+    if not (report / NAME).is_file():
+        return []
+    then = {trial.method: vars(trial.how)["code"] for trial in load_results(report).trials}
+    return [name for name, method in load_methods(params).items() if then.get(name) != code_of(method)]

@@ -3,7 +3,6 @@
 import os
 import sys
 import uuid
-import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
@@ -11,24 +10,22 @@ from pathlib import Path
 
 import joblib
 import numpy as np
-import pandas as pd
 import yaml
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from edlib.study import sweeps
+from edlib.study.analyses.whole import run_whole
 from edlib.study.engine.cache import Cache
 from edlib.study.engine.fingerprint import RUN_VARIABLE, key
 from edlib.study.evaluation import Evaluator
 from edlib.study.params import Params
 from edlib.study.protocol import draw_splits, load_datasets, load_methods
-from edlib.study.report.pages import Page, Run, plan_pages, results_key
+from edlib.study.report import result_files
+from edlib.study.report.pages import STUDENTS_FILE, Page, Run, plan_pages, results_key, site_of
 from edlib.study.report.publish import publishing
+from edlib.study.report.site import Site
 from edlib.study.report.warm_python import WarmPython, warm_python
-from edlib.study.results import Results
-from edlib.writing import write_csv
 
-_RESULT_FILES = ("results.csv", "table2.csv", "predictions.csv", "fig1.png", "fig1.svg")
 _MOST_AT_ONCE = 8  # pages, each of which holds its datasets in memory
 
 
@@ -41,21 +38,24 @@ def write_report(params: Params, out: Path, *, n_jobs: int | None = None, schedu
         load_methods(run.params)
         for data in run.datasets:
             draw_splits(data, run.params.but(repeats=1))
-    pages, cache = plan_pages(params, runs), Cache.default()
-    names = [*_RESULT_FILES, "params.yaml", *(f"{page.name}.{kind}" for page in pages for kind in ("ipynb", "html"))]
+    files = result_files.names(params, runs)
+    pages, cache = plan_pages(params, runs, [*files, "params.yaml"]), Cache.default()
+    names = [*files, "params.yaml", *(f"{page.name}.{kind}" for page in pages for kind in ("ipynb", "html"))]
+    names += [STUDENTS_FILE] * ("homework" in params.pages)
     with publishing(out, names) as draft, _one_run():
         evaluator = Evaluator(cache, n_jobs, scheduler, show_progress=True)
         with threadpool_limits(n_jobs):
-            results = [evaluator.run_all(run.datasets, run.params) for run in runs]
+            extra = [] if params.sweep else params.pages  # the pages of a sweep make their own extra runs
+            results = [run_whole(evaluator, run.datasets, run.params.but(pages=extra)) for run in runs]
         (draft / "params.yaml").write_bytes(yaml.safe_dump(params.model_dump(), sort_keys=False, encoding="utf-8"))
-        keys = [page.key(results) for page in pages]
-        to_run = [(page, name) for page, name in zip(pages, keys, strict=True) if not _restore(cache, name, draft)]
+        keyed = [(page, site, page.key(results, site)) for page in pages for site in [site_of(page, pages)]]
+        to_run = [(page, site, name) for page, site, name in keyed if not _restore(cache, name, draft)]
         shared = [name for name in params.datasets if all(name in run.params.datasets for run in runs)]
         with warm_python(shared, params.group_column, needed=bool(to_run)) as warm:  # it gets ready meanwhile
-            name = (shown := results_key(results)) and key(shown, params.sweep)
+            name = (shown := results_key(results)) and key(shown, params.sweep, files, params.real_images)
             if not _restore(cache, name, draft):
-                _write_results(params, results, draft)
-                _keep(cache, name, draft, _RESULT_FILES)
+                result_files.write(params, runs, results, draft)
+                _keep(cache, name, draft, files)
             _run_pages(to_run, warm, cache, draft, n_jobs)
     return (out / "index.html").absolute()
 
@@ -80,21 +80,24 @@ def _keep(cache: Cache, name: str | None, draft: Path, files: Sequence[str]) -> 
 
 
 def _run_pages(
-    pages: list[tuple[Page, str | None]], warm: WarmPython | None, cache: Cache, draft: Path, n_jobs: int | None
+    pages: list[tuple[Page, Site, str | None]], warm: WarmPython | None, cache: Cache, draft: Path, n_jobs: int | None
 ) -> None:
-    """Side by side, but for the pages that time their own work, which have the machine to themselves."""
+    """Side by side, but for the speed page, which needs the machine to itself."""
     if not pages:
         return
     from edlib.study.report.execute import execute  # an unchanged study does not wait for Jupyter's libraries
+    from edlib.study.report.homework import for_students
     from edlib.study.report.html import page_files
 
-    def run(page: Page, name: str | None) -> None:
-        files = page_files(page.name, execute(page.notebook, page.parameters | {"jobs": n_jobs}, warm=warm))
+    def run(page: Page, site: Site, name: str | None) -> None:
+        files = page_files(page.name, execute(page.notebook, page.parameters | {"jobs": n_jobs}, warm=warm), site)
+        if page.name == "homework":
+            files[STUDENTS_FILE] = for_students()
         for file, content in files.items():
             (draft / file).write_bytes(content)
         _keep(cache, name, draft, list(files))
 
-    light = [each for each in pages if each[0].section != "Read on"]
+    light = [each for each in pages if each[0].name != "speed"]
     form = "pages {n}/{total}|{bar}| {elapsed} spent, {remaining} left"
     # One more than the cores, since a page also waits for its kernel to start and stop.
     pool = ThreadPoolExecutor(1 if n_jobs == 1 else min(joblib.effective_n_jobs(n_jobs or -1) + 1, _MOST_AT_ONCE))
@@ -106,21 +109,3 @@ def _run_pages(
                     bar.update()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _write_results(params: Params, results: list[Results], folder: Path) -> None:
-    import matplotlib
-
-    from edlib.study.report import plots
-
-    for name, kind in {"predictions": "predictions", "results": "rows", "table2": "table2"}.items():
-        tables = [getattr(each, kind) for each in results]
-        table: pd.DataFrame = sweeps.tidy(params, tables) if params.sweep else tables[0]
-        cells = table.round(6).astype(object).where(table.notna(), "")
-        write_csv(folder / f"{name}.csv", table.columns, cells.itertuples(index=False))
-    every = Results([trial for each in results for trial in each.trials])
-    figure = plots.sweep(table, next(iter(params.sweep)), every) if params.sweep else plots.fig1(every)
-    with matplotlib.rc_context({"svg.hashsalt": "edlib"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(folder / "fig1.png", dpi=130, metadata={"Software": None})
-        figure.savefig(folder / "fig1.svg", metadata={"Date": None, "Creator": None})

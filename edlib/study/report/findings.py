@@ -1,13 +1,47 @@
 """Sentences computed from results, as Markdown."""
 
-import math
+from collections.abc import Sequence
 from itertools import groupby
 
 from edlib.methods.registry import PAPER_METHODS
-from edlib.study.analyses.claims import PAPER_GAINS, in_paper_points
+from edlib.study.analyses.claims import PAPER_GAINS, direction
+from edlib.study.analyses.variants import GROUPED_ED_PLUS
 from edlib.study.report.show import literal
 from edlib.study.results import Results
-from edlib.study.statistics import Estimate, gain
+from edlib.study.statistics import gain, interval
+
+ED_PLUS_HISTORY = (
+    "ED+ is ours, not the paper's. We developed it on training parts of Herlev, PBC, MitoCheck, the T cells, the breast"
+    " ultrasounds, the chest X-rays and the simulated cells. Expect less on images that are new to it."
+)
+_IN_A_LINE = {
+    "kmeans": "has one dictionary of K words, learnt from a random start.",
+    "kmeans++": "is the same with a better spread start. It is the paper's main baseline.",
+    "pooled": "learns a dictionary of every size up to K, and merges them into one. It is an earlier method.",
+    "ed-m": "learns a dictionary of every size up to K, and averages how alike each finds two images.",
+    "ed-c": "has ED-M's dictionaries, but joins their counts end to end.",
+    "ed-mrs": "is ED-M with a random sample of its dictionaries, to save time.",
+    "scspm": "describes a patch as a blend of words, and notes roughly where it lies. It has no K.",
+    "ed-plus": "is not in the paper. It adds colour, size and shape to the dictionaries.",
+    "one-k": "has as many dictionaries as ED-M, all of one size.",
+}
+
+
+def glossary(results: Results, methods: Sequence[str] | None = None) -> str:
+    """A line on each method."""
+    lines = []
+    for name in methods or results.methods:
+        how = results.how(name)
+        lines.append(f"- **{literal(how.title)}** {_IN_A_LINE.get(name) or how.idea or 'is not in the paper.'}")
+    return "\n".join(lines)
+
+
+def about(results: Results) -> str:
+    """Whose one dataset is, and its size."""
+    data = results.datasets[0]
+    whose = "The paper uses this set." if data.name in PAPER_GAINS else "The paper does not use this set."
+    start = "These images are simulated, and count in no verdict." if data.simulated else whose
+    return f"{start} There are {len(data):,} images in {len(set(data.labels))} classes."
 
 
 def protocol(results: Results) -> str:
@@ -18,41 +52,39 @@ def protocol(results: Results) -> str:
     return f"{repeats} repeat{'s' * (repeats > 1)} of {how}"
 
 
-def compared(measured: Estimate) -> str:
-    """What an interval says about a difference, as a sentence."""
-    if not math.isfinite(measured.low):
-        return "One split cannot show whether that is more than chance."
-    clear = measured.low > 0 or measured.high < 0
-    meaning = "excludes zero" if clear else "includes zero, so other images could reverse it"
-    return f"It is ahead in {measured.wins} of {measured.n} runs; the 95% interval {meaning}."
-
-
 def headline(results: Results) -> str:
-    """One dataset's findings, as a paragraph."""
-    data, table = results.datasets[0], results.table2.set_index("method")
-    sentences = [f"**{literal(data.title)}.**"]
-    if {"ed-m", "kmeans++"} <= set(table.index):
+    """One dataset's findings, as a paragraph. ED+ has a section of its own."""
+    scores, sentences = results.table2.set_index("method").accuracy, []
+    if {"ed-m", "kmeans++"} <= set(scores.index):
         measured = gain(results, "ed-m", "kmeans++")
+        meaning = {"supported": "lies above zero", "contradicted": "lies below zero"}.get(direction(measured))
         sentences.append(
-            f"Each at its best K, ED-M labels {table.accuracy['ed-m']:.1%} of test images correctly and k-means++"
-            f" {table.accuracy['kmeans++']:.1%}, a difference of {measured.text()} points. {compared(measured)}"
+            f"ED-M labels {scores['ed-m']:.1%} of the test images correctly, and k-means++ {scores['kmeans++']:.1%}."
+            f" The gain is {measured.text()} points, and ED-M is ahead in {measured.wins} of {measured.n} splits."
+            + (f" The interval {meaning}." if meaning else " On this dataset alone, that is inconclusive.")
         )
-        if claimed := PAPER_GAINS.get(data.name, {}).get("kmeans++"):
-            paper = in_paper_points(measured, len(set(data.labels)))
-            sentences.append(f"In the paper's own measure that is {paper.text()}, where it reports +{claimed}.")
-    if theirs := [method for method in table.index if method in PAPER_METHODS]:
-        best = table.accuracy[theirs].idxmax()
-        sentences.append(
-            f"Of the paper's methods run here, {results.how(best).title} scores highest ({table.accuracy[best]:.1%})."
-        )
-    for method in table.index.difference(PAPER_METHODS):
+    if theirs := [method for method in scores.index if method in PAPER_METHODS]:
+        best = scores[theirs].idxmax()
+        sentences.append(f"Of the paper's methods, {results.how(best).title} scores highest, with {scores[best]:.1%}.")
+    for method in scores.index.difference([*PAPER_METHODS, "ed-plus"]):
         at = " at its best K" * results.how(method).has_k
-        sentences.append(f"{literal(results.how(method).title)} scores {table.accuracy[method]:.1%}{at}.")
+        sentences.append(f"{literal(results.how(method).title)} scores {scores[method]:.1%}{at}.")
     return " ".join(sentences)
 
 
-def contents(links: list[list[str]]) -> str:
-    """A list of pages, from rows of section, title and address."""
+def ed_plus_first(results: Results) -> str:
+    """What a reader should know before one dataset's ED+ scores."""
+    if not (grouped := results.variants.get(GROUPED_ED_PLUS)):
+        return ED_PLUS_HISTORY
+    return (
+        f"**With groups kept whole, ED+ labels {interval(grouped, grouped.hits('ed-plus')).text('')} percent of the"
+        " test images correctly.** That is the figure to quote. The rest of this page uses random splits, where ED+ can"
+        f" score by recognising a group's stain. {ED_PLUS_HISTORY}"
+    )
+
+
+def contents(links: list[list[str]], files: list[str]) -> str:
+    """A list of pages, from rows of section, title and address, and of the other files."""
     if not links:
         return ""
     lines = ["## The rest of the report", ""]
@@ -62,8 +94,5 @@ def contents(links: list[list[str]]) -> str:
         lines.append(
             f"**{literal(section)}:** " + ("\n\n- " + "\n- ".join(entries) if in_a_list else " · ".join(entries)) + "\n"
         )
-    files = " · ".join(
-        f"[{name}]({name})"
-        for name in ("results.csv", "table2.csv", "predictions.csv", "fig1.png", "fig1.svg", "params.yaml")
-    )
-    return "\n".join([*lines, f"**Files:** {files}. Each page's executed notebook lies beside it."])
+    named = " · ".join(f"[{name}]({name})" for name in files)
+    return "\n".join([*lines, f"**Files:** {named}. Each page's executed notebook lies beside it."])

@@ -15,6 +15,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from edlib.study.report.mathml import mathml
+from edlib.study.report.navigation import add_contents, link_names
+from edlib.study.report.site import Site
 
 TEMPLATES = Path(__file__).parent / "templates"
 _NOTEBOOK_LINK = re.compile(r"^([^:?#]+)\.ipynb(?=#|$)")
@@ -23,23 +25,23 @@ _ONE_AT_A_TIME = threading.Lock()  # the exporter is shared
 _BLANKS = ("", "-", "–", "—", "NaN")
 
 
-def page_files(name: str, notebook: NotebookNode) -> dict[str, bytes]:
+def page_files(name: str, notebook: NotebookNode, site: Site | None = None) -> dict[str, bytes]:
     """An executed notebook and its page, by their files' names."""
-    html = render(notebook, home=None if name == "index" else "index.html")
+    html = render(notebook, site)
     return {f"{name}.ipynb": nbformat.writes(notebook).encode() + b"\n", f"{name}.html": html.encode()}
 
 
-def render(notebook: NotebookNode, *, home: str | None) -> str:
-    """The page for `notebook`. `home` is the relative link to the report's index, or None on the index.
+def render(notebook: NotebookNode, site: Site | None = None) -> str:
+    """The page for `notebook`. `site` has its links to the report's other pages.
 
     Code is open unless the cell has the tag "folded", or the notebook's metadata has
     {"edlib": {"code": "folded"}}. With "hidden" in its place the page has no code.
     """
-    code = notebook.metadata.get("edlib", {}).get("code", "open")
+    site, code = site or Site(), notebook.metadata.get("edlib", {}).get("code", "open")
     if code not in ("open", "folded", "hidden"):
         raise ValueError(f"edlib.code in the notebook's metadata: got {code!r}. Allowed: open, folded, hidden")
     with _ONE_AT_A_TIME:
-        text, _ = _exporter().from_notebook_node(notebook, resources={"home": home, "code": code})
+        text, _ = _exporter().from_notebook_node(notebook, resources={"site": site, "code": code})
     page = BeautifulSoup(text, "html.parser")
     for script in page.select("script, main style"):  # pandas sends a style of its own with each table
         script.decompose()
@@ -48,12 +50,14 @@ def render(notebook: NotebookNode, *, home: str | None) -> str:
     _anchor_headings(page)
     for link in page.select("a[href]:not([download])"):
         link["href"] = _NOTEBOOK_LINK.sub(r"\1.html", str(link["href"]))
-    for table in page.select("table"):
+    for table in page.select("table:not(.verdicts)"):
         _set_columns(table)
         box = table.wrap(page.new_tag("div", attrs={"class": "scroll"}))
         if caption := table.caption:  # outside the box, so that it stays in view when the table scrolls
             box.wrap(page.new_tag("figure", attrs={"class": "table"})).insert(0, caption)
             caption.name, caption.attrs = "figcaption", {}
+    link_names(page, site)
+    add_contents(page)
     return str(page)
 
 

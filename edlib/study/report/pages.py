@@ -13,13 +13,17 @@ from edlib.study.machine import hardware
 from edlib.study.names import slug
 from edlib.study.params import DATASET_KEYS, PROTOCOL_KEYS, Params, bundled
 from edlib.study.protocol import load_methods
+from edlib.study.report.site import Site
 from edlib.study.results import Results
 
+READ_ON, STUDENTS_FILE = "Read on", "homework-student.ipynb"
+# The notebook of each extra page, its name in the navigation bar, and its title in the index.
 _EXTRA_PAGES = {
-    "lesson": ("1-lesson", "The lesson: one cell, from pixels to a decision"),
-    "audit": ("6-audit", "The audit: a verdict on each claim of the paper"),
-    "speed": ("7-speed", "Speed: edlib beside its peers"),
-    "ed-plus": ("8-ed-plus", "ED+: the paper's idea, taken further"),
+    "audit": ("6-audit", "Verdicts", "The audit: a verdict on each claim of the paper"),
+    "ed-plus": ("8-ed-plus", "ED+", "ED+: the paper's idea, taken further"),
+    "speed": ("7-speed", "Speed", "Speed: from ten days to minutes"),
+    "lesson": ("1-lesson", "Lesson", "The lesson: one cell, from pixels to a decision"),
+    "homework": ("12-homework", "Homework", "The homework: write ED-M and test a claim, with solutions"),
 }
 _PACKAGE = Path(__file__).parents[2]
 
@@ -42,23 +46,25 @@ class Page(NamedTuple):
     runs: Sequence[int] = ()  # whose results it shows
     method: str | None = None  # if it shows only one's
 
-    def key(self, results: Sequence[Results]) -> str | None:
+    def key(self, results: Sequence[Results], site: Site) -> str | None:
         """None if a method on the page has no key."""
         only = self.datasets[0].name if self.method else None
-        shown = results_key(results[run].of(only, self.method) for run in self.runs)
+        shown = results_key(results[run].of(only, self.method) if self.method else results[run] for run in self.runs)
         source = (bundled("notebooks") / f"{self.notebook}.ipynb").read_text("utf-8")
-        return shown and key(self.name, source, self.parameters, list(map(_data_key, self.datasets)), shown)
+        return shown and key(self.name, source, self.parameters, repr(site), list(map(_data_key, self.datasets)), shown)
 
 
-def plan_pages(params: Params, runs: Sequence[Run]) -> list[Page]:
+def plan_pages(params: Params, runs: Sequence[Run], files: list[str]) -> list[Page]:
     """Each page gets only the parameters that bear on it, so that a change to another leaves it alone."""
     whole, every = {"params": params.model_dump(exclude_defaults=True)}, range(len(runs))
     datasets = list(dict.fromkeys(data for run in runs for data in run.datasets))
     pages = []
     for extra in params.pages:
-        notebook, title = _EXTRA_PAGES[extra]
-        inputs: Any = ({},) if extra == "lesson" else (whole, datasets, every)
-        pages.append(Page(extra, notebook, "Read on", title, *inputs))
+        notebook, _, title = _EXTRA_PAGES[extra]
+        audit = {"audit": "audit.ipynb" if "audit" in params.pages else None}
+        course = {"lesson": (audit,), "homework": (audit | {"dataset": runs[0].params.datasets[0]}, datasets[:1])}
+        inputs: Any = course.get(extra, (whole, datasets, every))
+        pages.append(Page(extra, notebook, READ_ON, title, *inputs))
     data_pages: dict[str, Page] = {}
     for index, (change, run, loaded) in enumerate(runs):
         prefix = f"run-{index + 1}-" if params.sweep else ""
@@ -74,18 +80,37 @@ def plan_pages(params: Params, runs: Sequence[Run]) -> list[Page]:
                 continue
             pages.append(page)
             for address, (name, method) in zip(run.methods, load_methods(run).items(), strict=True):
+                if data is not loaded[0] and params.method_pages is not None and name not in params.method_pages:
+                    continue
                 own = {"params": _only(run, [*PROTOCOL_KEYS, *method.parameter_names()]), "method": [address]}
                 where = f"{slug(data.name)}-{slug(name)}"
                 pages.append(Page(where, "3-method", data.title, method.title, one | own, [data], [index], name))
     pages += data_pages.values()
-    links = {"links": [[page.section, page.title, f"{page.name}.ipynb"] for page in pages]}
+    links = {"links": [[page.section, page.title, f"{page.name}.ipynb"] for page in pages], "files": files}
     return [*pages, Page("index", "5-sweep" if params.sweep else "4-summary", "", "", whole | links, datasets, every)]
+
+
+def site_of(page: Page, pages: Sequence[Page]) -> Site:
+    """A method's name leads to its page for this page's dataset, or else for the first that has one."""
+    bar, names = [("Summary", "index.html")], {}
+    folded: dict[str, list[tuple[str, str]]] = {}
+    for other in pages[:-1]:
+        address = f"{other.name}.html"
+        if other.section == READ_ON:
+            bar.append((_EXTRA_PAGES[other.name][1], address))
+            continue
+        folded.setdefault(other.section, []).append((other.title, address))
+        if other.notebook == "2-dataset":
+            names[other.section] = address
+        elif other.method and (other.title not in names or other.section == page.section):
+            names[other.title] = address
+    return Site(f"{page.name}.html", bar, list(folded.items()), names)
 
 
 def results_key(parts: Iterable[Results]) -> str | None:
     """A hash of results, their timings and their methods' looks, and of all the code that shows them."""
     hashed: list[Any] = [_code_key()]
-    for results in parts:
+    for results in (each for whole in parts for each in (whole, *whole.variants.values())):
         for name in results.methods:
             how = results.how(name)
             if (code := cache_key(how.identity(), name)) is None:

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from edlib.methods.base import Method
 from edlib.methods.registry import OUR_METHODS
 from edlib.study.results import Results
+from edlib.study.statistics import baseline_of, curves
 
 MOST_NAMED = 60  # classes on an axis
 PLAIN = {"parse_math": False}  # for users' text, where $ is only a dollar
@@ -29,26 +30,61 @@ def canvas(
     return figure, axes[0] if len(axes) == 1 else axes
 
 
+def in_fig1(results: Results) -> list[str]:
+    """Our own methods are drawn only when no others were run."""
+    return [method for method in results.methods if method not in OUR_METHODS] or results.methods
+
+
+def banded(methods: list[str], baseline: str) -> str:
+    """The one method whose gain has its interval drawn. All the bands together would hide the curves."""
+    return max((method for method in methods if method != baseline), key=lambda method: method == "ed-m")
+
+
 def fig1(results: Results) -> Figure:
-    """Accuracy against K, a panel for each dataset. Our own methods are drawn only when no others were run."""
-    datasets = results.datasets
-    methods = [method for method in results.methods if method not in OUR_METHODS] or results.methods
-    columns = min(3, len(datasets))
-    rows = -(-len(datasets) // columns)
-    figure, axes = canvas(max(7, 4.8 * columns), 0.6 + 3.8 * rows, rows, columns)
-    axes = np.ravel(axes)
-    for ax, data in zip(axes, datasets, strict=False):
-        table = results.of(data.name).rows
-        draw = _curve if table.k[table.method.isin(methods)].notna().any() else _repeats
+    """For each dataset, accuracy against K. Where there are several methods, their paired gains lie beneath."""
+    parts, methods = results.by_dataset(), in_fig1(results)
+    columns, panels = min(3, len(parts)), 1 + (len(methods) > 1)
+    rows = -(-len(parts) // columns)
+    figure, axes = canvas(max(7, 4.8 * columns), 0.6 + (1.2 + 2.2 * panels) * rows, rows * panels, columns)
+    stacks = np.reshape(axes, (rows, panels, columns)).transpose(0, 2, 1).reshape(-1, panels)
+    for (top, *below), part in zip(stacks, parts, strict=False):
+        table, data, baseline = curves(part), part.datasets[0], baseline_of(part)
+        of = {method: table[table.method == method] for method in methods}
         for method in methods:
-            draw(ax, table[table.method == method], results.how(method))
-        ax.set_ylabel("accuracy (%)")
-        ax.set_title(data.title, loc="left", **PLAIN)
-        _paper_axis(ax, len(set(data.labels)))
-    for ax in axes[len(datasets) :]:
+            _curve(top, of[method], "accuracy", results.how(method), band=len(methods) == 1)
+        top.set_title(data.title, loc="left", **PLAIN)
+        top.set_ylabel("accuracy (%)")
+        _paper_axis(top, len(set(data.labels)))
+        for ax in below:
+            others = [method for method in methods if method != baseline]
+            for method in others:
+                _curve(ax, of[method], "gain", results.how(method), band=method == banded(methods, baseline))
+            ax.axhline(0, color=results.how(baseline).colour, linewidth=1)
+            ax.set_ylabel(f"points over {shorten(results.how(baseline).title)}", **PLAIN)
+            ax.sharex(top)
+        last = (below or [top])[0]
+        if any(results.how(method).has_k for method in methods):
+            last.set_xlabel("K (words in the largest dictionary)")
+        else:
+            last.set(xlabel="there is no K", xticks=[])
+    for ax in stacks[len(parts) :].ravel():
         ax.remove()
     _legend(figure, [results.how(name) for name in methods], loc="outside lower center", ncols=4 * columns)
     return figure
+
+
+def _curve(ax: Any, rows: pd.DataFrame, column: str, method: Method, band: bool) -> None:
+    mean, low, high = (100 * rows[f"{column}{end}"].to_numpy(float) for end in ("", "_low", "_high"))
+    line, wash = {"color": method.colour, "linestyle": method.line}, {"color": method.colour, "alpha": 0.15, "lw": 0}
+    band &= bool(np.isfinite(low).all())
+    if rows.k.isna().all():
+        ax.axhline(mean[0], **line)
+        if band:
+            ax.axhspan(low[0], high[0], **wash)
+    else:
+        ax.plot(ks := rows.k.to_numpy(int), mean, marker="o" if len(mean) < 4 else "", **line)
+        if band:
+            ax.fill_between(ks, low, high, **wash)
 
 
 def _legend(holder: Any, methods: Sequence[Method], **placement: Any) -> None:
@@ -57,32 +93,9 @@ def _legend(holder: Any, methods: Sequence[Method], **placement: Any) -> None:
         text.set(**PLAIN)
 
 
-def _curve(ax: Any, rows: pd.DataFrame, method: Method) -> None:
-    colour, line = method.colour, method.line
-    scores = (100 * rows.accuracy).groupby(rows.k, dropna=False)
-    mean, error = scores.mean().to_numpy(), scores.sem().fillna(0).to_numpy()
-    ax.set_xlabel("K (words in the largest dictionary)")
-    band = {"color": colour, "alpha": 0.13, "linewidth": 0}
-    if rows.k.isna().all():
-        ax.axhline(mean[0], color=colour, linestyle=line)
-        ax.axhspan(mean[0] - error[0], mean[0] + error[0], **band)
-    else:
-        ks, marker = np.unique(rows.k.to_numpy(int)), "o" if len(mean) < 4 else ""
-        ax.plot(ks, mean, color=colour, linestyle=line, marker=marker)
-        ax.fill_between(ks, mean - error, mean + error, **band)
-
-
-def _repeats(ax: Any, rows: pd.DataFrame, method: Method) -> None:
-    """With no K to plot against, the repeats are laid along the level line."""
-    _curve(ax, rows, method)
-    ax.plot(rows["repeat"], 100 * rows.accuracy, "o", color=method.colour)
-    ax.set_xlabel("repeat (there is no K)")
-    ax.locator_params("x", integer=True)
-
-
 def _paper_axis(ax: Any, n_classes: int) -> None:
     both_ways = lambda a: 100 - 2 * (100 - a) / n_classes, lambda p: 100 - (100 - p) * n_classes / 2
-    ax.secondary_yaxis("right", both_ways).set_ylabel("the paper's accuracy (%)")
+    ax.secondary_yaxis("right", both_ways).set_ylabel("one-vs-rest accuracy (%)")
 
 
 def bars(values: pd.Series, label: str, colour: str | Sequence[str] = "#666666", form: str = "{:.2f}") -> Figure:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import string
 import warnings
 from html import escape
@@ -48,6 +49,16 @@ def say(markdown_text: str) -> None:
     display({"text/markdown": markdown_text, "text/plain": markdown_text}, raw=True)
 
 
+def html(markup: str) -> None:
+    """Display HTML. Escape any text that came from a user first."""
+    display({"text/html": markup, "text/plain": "(a table)"}, raw=True)
+
+
+def folded_table(df: pd.DataFrame, summary: str) -> None:
+    """Display `df` behind a line of plain text that opens it."""
+    html(f'<details class="{_NO_MATHS}"><summary>{escape(summary)}</summary>{_table(df, None, False)[0]}</details>')
+
+
 def literal(text: object) -> str:
     """Markdown that shows `text` as it is, on one line. It does not belong inside backticks or maths.
 
@@ -61,19 +72,19 @@ def table(
     df: pd.DataFrame, *, caption: str | None = None, index: bool = False, folded_after: int | None = None
 ) -> None:
     """Display the whole of `df`. Its cells and `caption` are plain text. Rows after `folded_after` start hidden."""
-    html, text = _table(df.iloc[:folded_after], caption, index)
+    markup, text = _table(df.iloc[:folded_after], caption, index)
     if folded_after and len(rest := df.iloc[folded_after:]):
-        html += f"<details><summary>{len(rest):,} more</summary>{_table(rest, None, index)[0]}</details>"
-    display({"text/html": html, "text/plain": text}, raw=True)
+        markup += f"<details><summary>{len(rest):,} more</summary>{_table(rest, None, index)[0]}</details>"
+    display({"text/html": markup, "text/plain": text}, raw=True)
 
 
 def _table(df: pd.DataFrame, caption: str | None, index: bool) -> tuple[str, str]:
     with pd.option_context("display.max_colwidth", None, "display.max_seq_items", None):
-        html = df.to_html(index=index, border=0, na_rep="–", classes=_NO_MATHS)
+        markup = df.to_html(index=index, border=0, na_rep="–", classes=_NO_MATHS)
         text = df.to_string(index=index, na_rep="–")
     if caption:
-        html = html.replace(">", f'><caption style="caption-side: top">{escape(caption)}</caption>', 1)
-    return html, text
+        markup = markup.replace(">", f'><caption style="caption-side: top">{escape(caption)}</caption>', 1)
+    return re.sub(r">\n\s*<", "><", markup), text  # the indents are most of a long table
 
 
 def _literal_character(character: str) -> str:

@@ -7,10 +7,11 @@ from importlib.metadata import version
 import pandas as pd
 
 from edlib.data import Dataset
+from edlib.study.analyses.variants import DEEP, DEEP_GROUPED, GROUPED_ED_PLUS
 from edlib.study.machine import hardware
-from edlib.study.params import Params
+from edlib.study.params import REPORT_KEYS, Params
 from edlib.study.results import Results
-from edlib.study.statistics import gain
+from edlib.study.statistics import gain, interval
 
 _PACKAGES = ("enriched-dictionary-learning", "numpy", "numba", "scipy", "scikit-learn", "opencv-python-headless")
 
@@ -26,19 +27,62 @@ def table2(rows: pd.DataFrame, results: Results) -> pd.DataFrame:
             "method": results.how(row.method).title,
             "best K": "–" if pd.isna(row.best_k) else f"{row.best_k:.0f}",
             "accuracy (%)": percent(row.accuracy, row.accuracy_sd),
-            "paper's accuracy (%)": percent(row.paper_accuracy),
+            "one-vs-rest (%)": percent(row.paper_accuracy),
             "core-seconds": f"{row.seconds:.1f}",
             "validated K": "–" if pd.isna(row.validated_k) else f"{row.validated_k:.0f}",
             "validated accuracy (%)": percent(row.validated_accuracy),
-            "validated, paper's (%)": percent(row.validated_paper_accuracy),
+            "validated one-vs-rest (%)": percent(row.validated_paper_accuracy),
         }
         for row in rows.itertuples()
     )
 
 
-def paired(results: Results, baseline: str) -> pd.DataFrame:
-    """One dataset's other methods against `baseline`, split by split, each at its validated K."""
-    gains = {name: gain(results, name, baseline, "validated") for name in results.methods if name != baseline}
+def fig1_values(results: Results, methods: list[str]) -> pd.DataFrame:
+    """One dataset's accuracy in % at each K, for the `methods` that have a K."""
+    curves = {results.how(name).title: results.curve(name) for name in methods if results.how(name).has_k}
+    return pd.DataFrame(curves).map(percent).rename_axis("K").reset_index()
+
+
+def accuracies(results: Results, methods: list[str]) -> pd.DataFrame:
+    """Table 2's accuracies, with a row for each dataset and a column for each of `methods`."""
+    return pd.DataFrame(
+        {"dataset": part.datasets[0].title}
+        | {part.how(name).title: percent(max(part.curve(name).values())) for name in methods}
+        for part in results.by_dataset()
+    )
+
+
+def ed_plus(results: Results) -> pd.DataFrame:
+    """ED+ on each dataset, with groups whole first, beside the deep baseline and ED-M where they had its splits."""
+    rows, nothing = [], Results([])
+    for data in results.datasets:
+        own, deep = (results.variants.get(label, nothing).of(data.name) for label in (GROUPED_ED_PLUS, DEEP))
+        if own.trials:
+            deep_grouped = results.variants.get(DEEP_GROUPED, nothing).of(data.name)
+            rows.append(_ed_plus_row(Results(own.trials + deep_grouped.trials), "groups whole"))
+        main = Results(results.of(data.name).trials + deep.trials)
+        kinds = {
+            "fixed": "its own",
+            "grouped": "groups whole",
+            "random": "random" + ", groups mixed" * bool(own.trials),
+        }
+        rows.append(_ed_plus_row(main, kinds[main.trials[0].split.kind]))
+    return pd.DataFrame(rows)
+
+
+def _ed_plus_row(part: Results, split: str) -> dict[str, str]:
+    score = interval(part, part.hits("ed-plus")).text("")
+    row = {"dataset": part.trials[0].data.title, "split": split, "ED+ (%)": score}
+    for name in (name for name in ("ed-m", "dinov2") if name in part.methods):
+        row[f"{part.how(name).title} (%)"] = percent(part.accuracies(name, "best").mean())
+    if "dinov2" in part.methods:
+        row["ED+ minus DINOv2"] = gain(part, "ed-plus", "dinov2").text()
+    return row
+
+
+def paired(results: Results, methods: list[str], baseline: str) -> pd.DataFrame:
+    """One dataset's `methods` against `baseline`, split by split, each at its validated K."""
+    gains = {name: gain(results, name, baseline, "validated") for name in methods if name != baseline}
     return pd.DataFrame(
         {
             "method": results.how(name).title,
@@ -52,7 +96,7 @@ def paired(results: Results, baseline: str) -> pd.DataFrame:
 
 def provenance(params: Params, datasets: list[Dataset], keys: Iterable[str] = Params.model_fields) -> pd.DataFrame:
     """What a reader needs to get the same page again. `keys` are the parameters that bear on it."""
-    values = params.model_dump(include=set(keys) - {"seed", "datasets", "pages", "real_images"})
+    values = params.model_dump(include=set(keys) - {"seed", "datasets", *REPORT_KEYS})
     versions = (f"{name} {version(name)}" for name in _PACKAGES)
     record = {
         "parameters": "; ".join(f"{name}: {value}" for name, value in values.items() if value not in ([], {}, None)),
