@@ -5,6 +5,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
+import firefox
 from playwright.sync_api import Browser, Request, Route, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -32,6 +33,10 @@ _INSPECT = r"""() => {
   all(".stderr").forEach(output => add("stderr output", output.textContent));
   for (const output of all(".output:not(.stderr)"))
     if (/Warning:|\bWARNING\b/.test(output.textContent)) add("warning output", output.textContent);
+
+  for (const verdict of all(".verdicts b"))
+    if (verdict.getBoundingClientRect().right > verdict.parentElement.getBoundingClientRect().right + 1)
+      add("verdict out of its cell", verdict.textContent);
 
   const root = document.documentElement;
   return {
@@ -69,6 +74,20 @@ def problems(folder: str | Path) -> list[str]:
     return lines
 
 
+def problems_in_firefox(folder: str | Path) -> list[str]:
+    """Those that depend on the browser: maths, images and layout."""
+    seen = firefox.evaluate(_INSPECT, sorted(Path(folder).resolve().rglob("*.html")), WIDTHS.values())
+    return [f"{file.name}: {found}" for file, views in seen.items() for found in dict.fromkeys(_faults(views))]
+
+
+def _faults(views: list[dict]) -> list[str]:
+    """From what _INSPECT saw at each width."""
+    wide = [(view["overflow"], device) for view, device in zip(views, WIDTHS, strict=True) if view["overflow"] > 0]
+    return [each for view in views for each in view["found"]] + [
+        f"sideways scroll: {px} px at {at} width" for px, at in wide
+    ]
+
+
 def _visit(browser: Browser, file: Path) -> dict:
     found = []
 
@@ -86,11 +105,9 @@ def _visit(browser: Browser, file: Path) -> dict:
     with browser.new_page() as page:
         page.route("**/*", stop_outside)
         page.on("requestfailed", note_missing)
-        for device, width in WIDTHS.items():
+        views = []
+        for width in WIDTHS.values():
             page.set_viewport_size({"width": width, "height": 800})
             page.goto(file.as_uri())
-            seen = page.evaluate(_INSPECT)
-            found += seen["found"]
-            if seen["overflow"] > 0:
-                found.append(f"sideways scroll: {seen['overflow']} px at {device} width")
-    return {**seen, "found": found}
+            views.append(page.evaluate(_INSPECT))
+    return {**views[-1], "found": found + _faults(views)}

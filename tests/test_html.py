@@ -4,6 +4,7 @@ import base64
 import io
 
 import browser
+import firefox
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -218,3 +219,12 @@ def test_the_browser_catches_each_fault(cell, tmp_path):
 
 def test_an_empty_folder_is_a_problem(tmp_path):
     assert browser.problems(tmp_path)
+
+
+@pytest.mark.skipif(not firefox.FIREFOX, reason="no Firefox on PATH")
+def test_firefox_catches_faults_of_layout(tmp_path):
+    narrow = '<table class="verdicts" style="width: 9px"><td><b style="white-space: pre">supported</b></td></table>'
+    for name, content in {"fine": "$x^2$", "narrow": narrow, "wide": '<div style="width: 500px">wide</div>'}.items():
+        (tmp_path / f"{name}.html").write_text(html_of(content), "utf-8")
+    found = [line.split(": ")[:2] for line in browser.problems_in_firefox(tmp_path)]
+    assert found == [["narrow.html", "verdict out of its cell"], ["wide.html", "sideways scroll"]]
