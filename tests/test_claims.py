@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from edlib import paper_accuracy
+from edlib.data.listing import USERS_CREDIT
 from edlib.descriptors import Patches
 from edlib.study.analyses import audit, claims, pyramids, variants
 from edlib.study.analyses.whole import run_whole
@@ -96,6 +97,18 @@ def test_the_answer_counts_real_datasets_and_needs_every_rule_for_k(results):
     assert labels[-1] == "all 3" and len(labels) == 6
 
 
+def test_only_the_papers_own_images_test_its_figures(results):
+    def answer(credit):
+        return answers.answer(rigged(results, lambda method, K: 12, name="herlev", credit=credit))
+
+    assert "8.5% is contradicted" in answer("Jantzen") and "8.5" not in answer(USERS_CREDIT)
+
+
+def test_the_audit_takes_any_points_and_a_users_method_among_the_pages(textures):
+    params = Params(k_points=[5], methods=["ed-m", "mine.py:model"], method_pages=["mine.py:model"])
+    assert {each.params.points for each in variants.of_the_audit([textures], params)} == {(5,)}
+
+
 def test_pyramid_counts_worked_on_paper():
     rows = np.uint8([[0], [9], [9]])
     image = Patches(rows, np.float32([[0.1, 0.1], [0.6, 0.1], [1.0, 1.0]]))
@@ -116,7 +129,7 @@ def test_the_audit_finds_layout_where_only_layout_tells_the_classes(textures):
     for index, image in enumerate(images):
         image[40:48, (40, 80)[index % 2] :][:, :8] = rng.integers(100, 256, (8, 8))
     data = replace(textures, images=list(images), labels=np.array(["left", "right"] * 24))
-    found = run_whole(Evaluator(Cache.default()), [data], SMALL.but(repeats=2, pages=["audit"]))
+    found = run_whole(Evaluator(Cache.default()), [data], SMALL.but(repeats=4, pages=["audit"]))
     scores = audit.layouts(found, data.name).set_index("patches").loc[variants.OURS]
     assert (scores["with"] == 100).all() and (scores["without"] < 70).all()
     assert "mostly from layout" in answers.scspm_lead(found) and audit.ed_c_agreement(found).mean() > 0.9

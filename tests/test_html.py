@@ -78,6 +78,10 @@ def test_names_are_links_once_a_section_and_in_every_cell(cell):
     page = page_of(cell, site=Site("here.html", names=names))
     linked = ["k-means++", "ED-M", "a <b> (c)", "ED-M", "k-means", "k-means"]
     assert [(a.text, a["href"]) for a in page.select("a.name")] == [(name, names[name]) for name in linked]
+    elsewhere = page_of(
+        "### Cells\n\nED-M\n\n## Other\n\nED-M", site=Site(names=names, within={"Cells": {"ED-M": "c.html"}})
+    )
+    assert [a["href"] for a in elsewhere.select("a.name")] == ["c.html", "m.html"]
     assert page.p.text == "ED-MRS, k-means++ and ED-M. Here ED-M, ED-M and a <b> (c)." and not page.b
 
 

@@ -14,8 +14,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from edlib.descriptors.sift import SIFTParameters
 from edlib.dictionaries.kmeans import MAX_K
 from edlib.errors import InputError
-from edlib.methods.outside import short_name
-from edlib.methods.registry import METHODS, PAPER_METHODS, Options, check_name
+from edlib.methods.registry import PAPER_METHODS, Options, check_name
 from edlib.parameters import Whole
 from edlib.preprocess.settings import PreprocessParameters
 
@@ -65,7 +64,7 @@ class Params(Options):
     group_column: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     pages: Annotated[list[Page], *_LIST] = []
-    method_pages: Annotated[list[str], *_LIST] | None = None
+    method_pages: Annotated[list[Annotated[str, AfterValidator(check_name)]], *_LIST] | None = None
     predictions_csv: bool = True
     real_images: bool | Literal["licensed"] = True
 
@@ -89,8 +88,6 @@ class Params(Options):
             raise ValueError(f"k_points: got {outside}. Allowed: from k_min ({self.k_min}) to k_max ({self.k_max})")
         if self.folds and self.split == "fixed":
             raise ValueError(f"folds: got {self.folds} with split 'fixed'. Allowed: null, or another split")
-        if unknown := set(self.method_pages or ()) - set(map(short_name, self.methods)) - set(METHODS):
-            raise ValueError(f"method_pages: got {', '.join(sorted(unknown))}. Allowed: names of methods")
         if fixed := {"sweep", "group_column", *REPORT_KEYS} & set(self.sweep):
             raise ValueError(f"sweep: cannot vary {', '.join(sorted(fixed))}")
         if (runs := math.prod(map(len, self.sweep.values()))) > MAX_RUNS:

@@ -80,13 +80,14 @@ def across(estimates: Iterable[Estimate]) -> Estimate:
     return estimate(np.array([each.mean for each in estimates]), overlap=0)
 
 
-def sign_test(measured: Estimate) -> float:
-    """The two-sided p of so lopsided a count of wins, if wins and losses were equally likely.
+def sign_test(estimates: Iterable[Estimate]) -> float:
+    """The two-sided p of so lopsided a count, if gains and losses were equally likely. Ties are left out.
 
-    >>> sign_test(Estimate(1, 0, 2, 0.05, wins=6, n=6))
-    0.03125
+    >>> sign_test(Estimate(mean, -9, 9, 1, 0, 1) for mean in (1, 1, 1, 1, 1, 0))
+    0.0625
     """
-    return float(stats.binomtest(measured.wins, measured.n).pvalue)
+    won = [each.mean > 0 for each in estimates if each.mean]
+    return float(stats.binomtest(sum(won), len(won)).pvalue) if won else 1.0
 
 
 def gain_curve(results: Results, method: str, over: str) -> dict[int | None, Estimate]:

@@ -58,6 +58,11 @@ def scspm_leads(results: Results, dataset: str) -> dict[str, Estimate]:
     return {name: gain(part, *pair, None) for name, pair in pairs.items()}
 
 
+def from_the_pyramid(results: Results, dataset: str) -> Estimate:
+    """What ScSPM gains from its pyramid."""
+    return gain(results.variants[OURS].of(dataset), "scspm", "scspm-flat")
+
+
 def from_larger_patches(results: Results, dataset: str) -> tuple[str, Estimate]:
     """The label of the largest patches, and what thinned ED-M gains from them at the largest K."""
     small, large = (results.variants[label].of(dataset) for label in (OURS, list(PATCH_SIZES)[-1]))

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edlib.data import Dataset
+from edlib.data.listing import USERS_CREDIT
 from edlib.study.results import Results
 from edlib.study.statistics import Estimate, across, estimate, gain, gain_curve, interval, minus
 
 # ED-M's gains in percent, as the paper's abstract gives them. Its tables are lost.
-PAPER_GAINS = {
+_PAPER_GAINS = {
     "herlev": {"kmeans": 8.5, "kmeans++": 8.5, "scspm": 6.1},
     "snphep2": {"kmeans": 12.5, "kmeans++": 12.5, "scspm": 8.9},
 }
@@ -18,6 +20,11 @@ SUPPORTED, INCONCLUSIVE, CONTRADICTED = "supported", "inconclusive", "contradict
 MEASURES = ("one-vs-rest points", "one-vs-rest, relative (%)", "accuracy points", "accuracy, relative (%)")
 FEWEST_DATASETS = 3  # for a test whose unit is the dataset
 _LEVEL = 0.05
+
+
+def reported(data: Dataset) -> dict[str, float]:
+    """The paper's gains on this dataset, by baseline. A user's folder of the same name is not the paper's."""
+    return {} if data.credit == USERS_CREDIT else _PAPER_GAINS.get(data.name, {})
 
 
 def direction(measured: Estimate) -> str:
@@ -51,13 +58,10 @@ def pooled_loses_ground(results: Results) -> Estimate:
 
 
 def log_time_ratio(results: Results, slow: str, fast: str) -> Estimate:
-    """The logarithm of one method's time over another's, each at its best K as in Table 2."""
-    seconds = []
-    for name in (slow, fast):
-        K = results.best_k(name)
-        seconds.append(np.array([t.seconds[t.row_of(K)].sum() for t in results.of(method=name).trials]))
-    logs, in_table2 = np.log(seconds[0] / seconds[1]), np.log(seconds[0].mean() / seconds[1].mean())
-    return estimate(logs - logs.mean() + in_table2, overlap=0)  # centred there, so that the two never disagree
+    """The logarithm of one method's time over another's, at the largest K."""
+    longer, shorter = (np.array([t.seconds[-1].sum() for t in results.of(method=m).trials]) for m in (slow, fast))
+    logs, of_the_means = np.log(longer / shorter), np.log(longer.mean() / shorter.mean())
+    return estimate(logs - logs.mean() + of_the_means, overlap=0)  # centred there, to agree with the tables of times
 
 
 class Claim(NamedTuple):

@@ -43,7 +43,7 @@ class Variant(NamedTuple):
 
 def thinned(params: Params) -> Params:
     """Fewer repeats, and every tenth k at the paper's size. All the points K stay: k-means++ needs its best one."""
-    stride = max(1, params.k_max // _THINNED)
+    stride = max(1, params.points[-1] // _THINNED)
     points = [K for K in params.points if stride <= K]
     return params.but(repeats=min(REPEATS, params.repeats), k_min=max(2, stride), k_step=stride, k_points=points)
 

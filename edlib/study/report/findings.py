@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from edlib.methods.registry import PAPER_METHODS
-from edlib.study.analyses.claims import PAPER_GAINS, direction
+from edlib.study.analyses.claims import direction, reported
 from edlib.study.analyses.variants import GROUPED_ED_PLUS
 from edlib.study.report.show import literal
 from edlib.study.results import Results
@@ -12,7 +12,8 @@ from edlib.study.statistics import gain, interval
 
 ED_PLUS_HISTORY = (
     "ED+ is ours, not the paper's. We developed it on training parts of Herlev, PBC, MitoCheck, the T cells, the breast"
-    " ultrasounds, the chest X-rays and the simulated cells. Expect less on images that are new to it."
+    " ultrasounds, the chest X-rays and the simulated cells. Where a set has no official split, about half of"
+    " today's test images were in those parts. So expect less on new images."
 )
 _IN_A_LINE = {
     "kmeans": "has one dictionary of K words, learnt from a random start.",
@@ -39,7 +40,7 @@ def glossary(results: Results, methods: Sequence[str] | None = None) -> str:
 def about(results: Results) -> str:
     """Whose one dataset is, and its size."""
     data = results.datasets[0]
-    whose = "The paper uses this set." if data.name in PAPER_GAINS else "The paper does not use this set."
+    whose = "The paper uses this set." if reported(data) else "The paper does not use this set."
     start = "These images are simulated, and count in no verdict." if data.simulated else whose
     return f"{start} There are {len(data):,} images in {len(set(data.labels))} classes."
 

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from edlib.study.analyses import audit, claims
+from edlib.study.report import show
 from edlib.study.report.plots import PLAIN, canvas, shorten
 from edlib.study.results import Results
 from edlib.study.statistics import Estimate, across, gain
@@ -21,8 +22,8 @@ def _draw(ax: Any, heights: Any, estimates: Sequence[Estimate], marker: str = "o
 def forest(results: Results) -> Figure:
     """ED-M's gain over k-means++ on each dataset that counts, with the paper's own apart, and their mean."""
     gains = {part.datasets[0]: gain(part, "ed-m", "kmeans++") for part in audit.judged(results)}
-    theirs = {shorten(data.title): each for data, each in gains.items() if data.name in claims.PAPER_GAINS}
-    ours = [(shorten(data.title), each) for data, each in gains.items() if data.name not in claims.PAPER_GAINS]
+    theirs = {shorten(data.title): each for data, each in gains.items() if claims.reported(data)}
+    ours = [(shorten(data.title), each) for data, each in gains.items() if not claims.reported(data)]
     means = [(f"all {len(gains)}", across(gains.values()))] * (len(gains) >= claims.FEWEST_DATASETS)
     if theirs and len(ours) >= claims.FEWEST_DATASETS:
         means.append((f"the {len(ours)} not in the paper", across(each for _, each in ours)))
@@ -47,12 +48,21 @@ def forest(results: Results) -> Figure:
     return figure
 
 
+def show_forest(results: Results) -> None:
+    show.figure(
+        forest(results),
+        caption="How many percentage points of accuracy ED-M gains over one dictionary (k-means++), with 95% intervals."
+        " A line that crosses zero is inconclusive on its own.",
+        alt="Forest plot with an interval for each dataset and for their mean. The numbers stand beside the intervals.",
+    )
+
+
 def specification_curve(results: Results) -> Figure:
     """ED-M's gain over both baselines under every reading of the paper, with a panel for each measure."""
     found = {over: audit.readings(results, over) for over in ("kmeans++", "scspm")}
     by_gain = {label: each["accuracy points"].mean for label, each in found["kmeans++"].items()}
     order = sorted(found["scspm"], key=lambda label: -by_gain.get(label, -np.inf))
-    claimed = claims.PAPER_GAINS.get(audit.judged(results)[0].datasets[0].name, {})
+    claimed = claims.reported(audit.judged(results)[0].datasets[0])
     figure, axes = canvas(8, 1.6 + 0.46 * len(order), 2, 2, sharey=True)
     for ax, measure in zip(axes, claims.MEASURES, strict=True):
         for (over, some), shift, marker in zip(found.items(), (-0.17, 0.17), "os", strict=True):

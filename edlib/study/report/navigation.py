@@ -16,15 +16,15 @@ def link_names(page: BeautifulSoup, site: Site) -> None:
     if not site.names:
         return
     titles = "|".join(map(re.escape, sorted(site.names, key=len, reverse=True)))
-    pattern, mentioned = re.compile(rf"(?<![\w-])({titles})(?![\w+-])"), {site.here}
+    pattern, mentioned, names = re.compile(rf"(?<![\w-])({titles})(?![\w+-])"), {site.here}, site.names
     for node in list(page.select("main")[0].descendants):
         if getattr(node, "name", None) in ("h2", "h3"):
-            mentioned = {site.here}
+            mentioned, names = {site.here}, {**site.names, **site.within.get(node.get_text(), {})}
         if type(node) is not NavigableString or not pattern.search(node) or node.find_parent(_NEVER_LINKED):
             continue
         parts: list[Any] = pattern.split(node)
         for place in range(1, len(parts), 2):
-            address, whole_cell = site.names[parts[place]], parts[place] == node and node.find_parent(["td", "th"])
+            address, whole_cell = names[parts[place]], parts[place] == node and node.find_parent(["td", "th"])
             if address not in ({site.here} if whole_cell else mentioned):
                 mentioned.add(address)
                 parts[place] = page.new_tag("a", attrs={"href": address, "class": "name"}, string=parts[place])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from edlib.data import Dataset
+from edlib.methods.outside import short_name
 from edlib.study import sweeps
 from edlib.study.engine.fingerprint import cache_key, key, source_fingerprint
 from edlib.study.machine import hardware
@@ -58,7 +59,7 @@ def plan_pages(params: Params, runs: Sequence[Run], files: list[str]) -> list[Pa
     """Each page gets only the parameters that bear on it, so that a change to another leaves it alone."""
     whole, every = {"params": params.model_dump(exclude_defaults=True)}, range(len(runs))
     datasets = list(dict.fromkeys(data for run in runs for data in run.datasets))
-    pages = []
+    pages, paged = [], params.method_pages
     for extra in params.pages:
         notebook, _, title = _EXTRA_PAGES[extra]
         audit = {"audit": "audit.ipynb" if "audit" in params.pages else None}
@@ -80,7 +81,7 @@ def plan_pages(params: Params, runs: Sequence[Run], files: list[str]) -> list[Pa
                 continue
             pages.append(page)
             for address, (name, method) in zip(run.methods, load_methods(run).items(), strict=True):
-                if data is not loaded[0] and params.method_pages is not None and name not in params.method_pages:
+                if data is not loaded[0] and paged is not None and name not in map(short_name, paged):
                     continue
                 own = {"params": _only(run, [*PROTOCOL_KEYS, *method.parameter_names()]), "method": [address]}
                 where = f"{slug(data.name)}-{slug(name)}"
@@ -91,9 +92,10 @@ def plan_pages(params: Params, runs: Sequence[Run], files: list[str]) -> list[Pa
 
 
 def site_of(page: Page, pages: Sequence[Page]) -> Site:
-    """A method's name leads to its page for this page's dataset, or else for the first that has one."""
+    """A method's name leads to its page for the dataset at hand, or else for the first dataset."""
     bar, names = [("Summary", "index.html")], {}
     folded: dict[str, list[tuple[str, str]]] = {}
+    within: dict[str, dict[str, str]] = {}
     for other in pages[:-1]:
         address = f"{other.name}.html"
         if other.section == READ_ON:
@@ -102,9 +104,10 @@ def site_of(page: Page, pages: Sequence[Page]) -> Site:
         folded.setdefault(other.section, []).append((other.title, address))
         if other.notebook == "2-dataset":
             names[other.section] = address
-        elif other.method and (other.title not in names or other.section == page.section):
-            names[other.title] = address
-    return Site(f"{page.name}.html", bar, list(folded.items()), names)
+        elif other.method:
+            names.setdefault(other.title, address)
+            within.setdefault(other.section, {})[other.title] = address
+    return Site(f"{page.name}.html", bar, list(folded.items()), names | within.get(page.section, {}), within)
 
 
 def results_key(parts: Iterable[Results]) -> str | None:

@@ -13,3 +13,4 @@ class Site(NamedTuple):
     bar: Links = ()
     folded: Sequence[tuple[str, Links]] = ()  # under their headings
     names: Mapping[str, str] = {}  # from the title of a method or dataset to its page
+    within: Mapping[str, Mapping[str, str]] = {}  # the same for the text under a dataset's heading

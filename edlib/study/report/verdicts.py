@@ -25,11 +25,10 @@ def show_directions(parts: list[Results]) -> None:
         rows.append(f'<tr><th class="passage" colspan="{2 + together}"><q>{escape(quote)}</q> ({where})</th></tr>')
         for claim in some:
             found = [claim.measure(part) for part in parts[: None if together else 1]]
-            first = [in_words(claim, found[0]), "" if claim.of_time else _detectable(found[0])]
-            cells = [_cell(claims.direction(found[0]), *first)]
+            cells = [_cell(claims.direction(found[0]), *_details(claim, found[0]))]
             if together:
                 mean = across(found)
-                cells.append(_cell(claims.direction(mean), in_words(claim, mean), f"holds on {mean.wins} of {mean.n}"))
+                cells.append(_cell(claims.direction(mean), *_details(claim, mean), f"holds on {mean.wins} of {mean.n}"))
             rows.append(f"<tr><td>{escape(claim.text)}</td>{''.join(cells)}</tr>")
     _show(["claim", f"on {parts[0].datasets[0].title}", *[f"across {len(parts)} datasets"] * together], rows)
 
@@ -37,7 +36,7 @@ def show_directions(parts: list[Results]) -> None:
 def show_sizes(part: Results) -> None:
     """The paper's figures for one of its datasets, judged in each measure."""
     rows = []
-    for over, claimed in claims.PAPER_GAINS[part.datasets[0].name].items():
+    for over, claimed in claims.reported(part.datasets[0]).items():
         claim = f"ED-M beats {part.how(over).title} by {claimed}%"
         rows.append(f'<tr><th class="passage" colspan="2">{escape(claim)}</th></tr>')
         for measure, each in claims.measures(part, "ed-m", over).items():
@@ -45,6 +44,10 @@ def show_sizes(part: Results) -> None:
                 f"<tr><td>{measure}</td>{_cell(claims.size(each, claimed), each.text(), _detectable(each))}</tr>"
             )
     _show(["read as a gain in", "verdict on its size"], rows)
+
+
+def _details(claim: claims.Claim, measured: Estimate) -> list[str]:
+    return [in_words(claim, measured), *([] if claim.of_time else [_detectable(measured)])]
 
 
 def _detectable(measured: Estimate) -> str:
