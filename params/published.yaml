@@ -6,6 +6,6 @@ k_max: 350
 repeats: 20
 seed: 0 # ED+ was developed on seed 1000
 pages: [audit, ed-plus, speed, lesson, homework] # ed-plus and speed use the `deep` and `peers` extras
-method_pages: [ed-m, ed-plus] # these two keep the folder small; every result is still in trials.npz
+method_pages: [ed-m] # these two keep the folder small; every result is still in trials.npz
 predictions_csv: false
 real_images: licensed # only the sets whose licence allows it

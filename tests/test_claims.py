@@ -88,10 +88,12 @@ def test_the_answer_counts_real_datasets_and_needs_every_rule_for_k(results):
         simulated = rigged(results, lambda method, K: 24 * (method != "ed-m"), name="sim", simulated=True)
         return Results([trial for part in (*parts, simulated) for trial in part.trials])
 
-    assert "**Yes, across 3 real datasets**. ED-M is ahead on 3" in answers.answer(study(5, 6, 7))
-    assert "inconclusive, across 3" in answers.answer(study(1, 1, 12))
-    assert "No, one does better" in answers.answer(study(-5, -6, -7))
-    assert "inconclusive, across 3" in answers.answer(study(-1, 0, 1, at_4=9))  # only K picked on the test set shows it
+    assert "**Many dictionaries do beat one, across 3 real datasets**. ED-M is ahead on 3" in answers.answer(
+        study(5, 6, 7)
+    )
+    assert "cannot tell if many" in answers.answer(study(1, 1, 12))
+    assert "One dictionary beats many" in answers.answer(study(-5, -6, -7))
+    assert "cannot tell if many" in answers.answer(study(-1, 0, 1, at_4=9))  # only K picked on the test set shows it
     assert "across" not in answers.answer(study(5, 6)) and "no evidence" in answers.answer(study())
     labels = [label.get_text() for label in intervals.forest(study(5, 6, 7)).axes[0].get_yticklabels()]
     assert labels[-1] == "all 3" and len(labels) == 6

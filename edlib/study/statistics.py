@@ -123,6 +123,6 @@ def _t_test(values: np.ndarray, variance: float, freedom: int) -> Estimate:
     mean, error, counts = float(values.mean()), float(np.sqrt(variance)), (int(np.sum(values > 0)), len(values))
     if freedom < 1:
         return Estimate(mean, -np.inf, np.inf, 1.0, *counts)
-    margin = error * stats.t.ppf(0.975, freedom)
+    margin, more = (error * float(stats.t.ppf(share, freedom)) for share in (0.975, _POWER))
     p = 2 * stats.t.sf(abs(mean) / error, freedom) if error else float(mean == 0)
-    return Estimate(mean, mean - margin, mean + margin, p, *counts, margin + error * stats.t.ppf(_POWER, freedom))
+    return Estimate(mean, mean - margin, mean + margin, float(p), *counts, margin + more)

@@ -27,7 +27,7 @@ READINGS: dict[str, dict[str, Any]] = {
 }
 WITH_PYRAMID = {"kmeans++": "kmeans++-pyramid", "ed-m": "ed-m-pyramid", "scspm": "scspm"}
 WITHOUT_PYRAMID = {"kmeans++": "kmeans++", "ed-m": "ed-m", "scspm": "scspm-flat"}
-SAMPLES = {f"a sample of {n} dictionaries": n for n in (2, 5, 10, 20)}
+SAMPLES = {f"a sample of {n} dictionaries": n for n in (2, 5, 10, 20, 35)}
 ONE_SIZE, AS_ED_C, AS_ED_M = "one size against many", "ED-C, thinned", "ED-M with C times n, thinned"
 GROUPED_ED_PLUS, DEEP, DEEP_GROUPED = "ED+, groups kept whole", "DINOv2", "DINOv2, groups kept whole"
 SOLVERS = {solver: f"solver {solver}, a few small k" for solver in ("sklearn", "auto", "fast")}

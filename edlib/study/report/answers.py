@@ -6,7 +6,11 @@ from edlib.study.report.show import literal
 from edlib.study.results import Results
 from edlib.study.statistics import across, gain, sign_test
 
-_ANSWERS = {SUPPORTED: "Yes", INCONCLUSIVE: "The evidence is inconclusive", CONTRADICTED: "No, one does better"}
+_ON_ALL = {
+    SUPPORTED: "Many dictionaries do beat one",
+    INCONCLUSIVE: "We cannot tell if many dictionaries beat one",
+    CONTRADICTED: "One dictionary beats many",
+}
 _ON_ONE = {SUPPORTED: "ED-M is better", INCONCLUSIVE: "we cannot tell if ED-M is better", CONTRADICTED: "ED-M is worse"}
 
 
@@ -22,7 +26,7 @@ def answer(results: Results) -> str:
         verdict, by_rule = claims.many_beat_one(parts)
         mean, whose = by_rule["best K"], f", of which {len(parts) - len(own)} are not in the paper" * bool(own)
         points.append(
-            f"**{_ANSWERS[verdict]}, across {mean.n} real datasets**{whose}. ED-M is ahead on {mean.wins}. On average"
+            f"**{_ON_ALL[verdict]}, across {mean.n} real datasets**{whose}. ED-M is ahead on {mean.wins}. On average"
             f" it gains {mean.text()} percentage points of accuracy; brackets give 95% intervals."
         )
     for part in own if points else parts:
@@ -31,8 +35,14 @@ def answer(results: Results) -> str:
         points.append(f"**On {where}, {_ON_ONE[claims.direction(measured)]}:** it gains {measured.text()} points.")
         if claims.reported(data):
             points.append(size_of_the_gain(part))
+    if len(parts) >= claims.FEWEST_DATASETS and "scspm" in results.methods:
+        rival = across(gain(part, "ed-m", "scspm") for part in parts)
+        points.append(
+            f"The paper also says that ED-M beats sparse coding (ScSPM). That is **{claims.direction(rival)}**: it is"
+            f" ahead on {rival.wins} of the {rival.n} datasets."
+        )
     if own and all(part.datasets[0].name != "snphep2" for part in own):
-        points.append("The paper's other dataset, SNPHEp-2, could not be obtained, so its claims there are untested.")
+        points.append("We could not obtain the paper's other dataset, SNPHEp-2.")
     return "".join(f"- {point}\n" for point in points)
 
 

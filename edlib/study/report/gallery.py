@@ -64,8 +64,8 @@ def sureness(confidence: float, method: Method) -> str:
     return f"{confidence:.0%} sure" if method.gives_probabilities else f"lead {confidence:.1f}"
 
 
-def gallery(cells: Iterable[tuple[np.ndarray, Sequence[object]]], *, caption: str = "") -> None:
-    """Display RGB pictures, each with its lines of plain text."""
+def gallery(cells: Iterable[tuple[np.ndarray, Sequence[object]]], *, caption: str = "", below: str = "") -> None:
+    """Display RGB pictures, each with its lines of plain text. `caption` goes above them all."""
     parts, plain = [], [caption]
     for pixels, lines in cells:
         whole = ", ".join(map(str, lines))
@@ -78,9 +78,9 @@ def gallery(cells: Iterable[tuple[np.ndarray, Sequence[object]]], *, caption: st
         )
         plain.append(whole)
     row = f'<div style="display: flex; flex-wrap: wrap; gap: .6rem .5rem">{"".join(parts)}</div>'
-    heading = f"<figcaption>{escape(caption)}</figcaption>" * bool(caption)
-    html = f'<figure class="tex2jax_ignore mathjax_ignore" style="margin: 1rem 0">{heading}{row}</figure>'
-    display({"text/html": html, "text/plain": "\n".join(plain)}, raw=True)
+    heading, foot = (f"<figcaption>{escape(text)}</figcaption>" * bool(text) for text in (caption, below))
+    html = f'<figure class="tex2jax_ignore mathjax_ignore" style="margin: 1rem 0">{heading}{row}{foot}</figure>'
+    display({"text/html": html, "text/plain": "\n".join([*plain, below])}, raw=True)
 
 
 def largest_mistakes(counts: np.ndarray, most: int = 4) -> list[tuple[int, int]]:
