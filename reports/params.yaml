@@ -1,22 +1,28 @@
 scale: auto
+channels: auto
+levels: auto
 descriptor: dense
 patch_size: 16
 step: 8
 k_min: 2
 k_max: 350
 k_step: 1
-solver: fast
+solver: auto
 histogram: frequencies
-mrs_fraction: 0.1
 C: 1.0
-inner_folds: 5
+mrs_fraction: 0.1
 atoms: 1024
 sparsity: 0.15
 scspm_samples: 200000
 scspm_C: 5.0
+inner_folds: 5
 datasets:
 - herlev
 - pbc
+- mitocheck
+- tcell
+- breastmnist
+- pneumoniamnist
 - hep2-sim
 methods:
 - kmeans
@@ -32,10 +38,15 @@ repeats: 20
 seed: 0
 split: auto
 folds: null
+group_column: null
 sweep: {}
 pages:
 - audit
-- lesson
 - ed-plus
 - speed
-real_images: false
+- lesson
+- homework
+method_pages:
+- ed-m
+predictions_csv: false
+real_images: licensed

@@ -19,7 +19,7 @@ _PAPER_GAINS = {
 SUPPORTED, INCONCLUSIVE, CONTRADICTED = "supported", "inconclusive", "contradicted"
 MEASURES = ("one-vs-rest points", "one-vs-rest, relative (%)", "accuracy points", "accuracy, relative (%)")
 FEWEST_DATASETS = 3  # for a test whose unit is the dataset
-_LEVEL = 0.05
+LEVEL = 0.05
 
 
 def reported(data: Dataset) -> dict[str, float]:
@@ -145,7 +145,7 @@ def at_every_k(results: Results, others: tuple[str, ...]) -> tuple[str, int]:
     gains = [list(gain_curve(results, "ed-m", other).values()) for other in others]
     every = [each for curve in gains for each in curve]
     ahead = sum(all(each.mean > 0 for each in at_K) for at_K in zip(*gains, strict=True))
-    if any(each.mean < 0 and each.p < _LEVEL / len(every) for each in every):
+    if any(each.mean < 0 and each.p < LEVEL / len(every) for each in every):
         return CONTRADICTED, ahead
     return SUPPORTED if all(each.low > 0 for each in every) else INCONCLUSIVE, ahead
 

@@ -38,8 +38,8 @@ def answer(results: Results) -> str:
     if len(parts) >= claims.FEWEST_DATASETS and "scspm" in results.methods:
         rival = across(gain(part, "ed-m", "scspm") for part in parts)
         points.append(
-            f"The paper also says that ED-M beats sparse coding (ScSPM). That is **{claims.direction(rival)}**: it is"
-            f" ahead on {rival.wins} of the {rival.n} datasets."
+            f"The paper also says that ED-M beats sparse coding (ScSPM). It does so on {rival.wins} of the {rival.n}"
+            f" datasets. Its mean gain is {rival.text()}, so that claim is **{claims.direction(rival)}**."
         )
     if own and all(part.datasets[0].name != "snphep2" for part in own):
         points.append("We could not obtain the paper's other dataset, SNPHEp-2.")
@@ -68,6 +68,7 @@ def across_datasets(parts: list[Results]) -> str:
         f" three, so it is **{verdict}**. ED-M is ahead on {mean.wins} of {mean.n} datasets, for which the sign test"
         f" gives p = {sign_test(gains):.2f}."
     )
+    text += " That cruder test is inconclusive." * (sign_test(gains) >= claims.LEVEL)
     text += f" These datasets could detect a mean gain of {mean.detectable:.1f}."
     others = [part for part in parts if not claims.reported(part.datasets[0])]
     if claims.FEWEST_DATASETS <= len(others) < len(parts):
@@ -76,17 +77,15 @@ def across_datasets(parts: list[Results]) -> str:
 
 
 def few_dictionaries(results: Results) -> str:
-    if not (losses := audit.sample_losses(results)):
+    if not (losses := {n: audit.overall(some) for n, some in audit.sample_losses(results).items()}):
         return ""
-    if (n := audit.fewest_enough(results)) is None:
-        n, start = max(losses), f"**A random {max(losses)} of ED-M's dictionaries are not quite enough.**"
-    else:
-        start = f"**A random {n} of ED-M's dictionaries are enough.**"
-    text = (
-        f"{start} {_scope(results)}, keeping only those changes accuracy by {audit.overall(losses[n]).text()} points."
-    )
-    if len(losses[n]) >= claims.FEWEST_DATASETS:
-        text += f" The largest loss on one dataset is {max(0, *(-each.mean for each in losses[n])):.1f}."
+    n = (enough := audit.fewest_enough(results)) or max(losses)
+    outcome = "are enough" if enough else f"lose {-losses[n].mean:.1f} points"
+    text = f"**A random {n} of ED-M's dictionaries {outcome}.** {_scope(results)}, the change from using all is {losses[n].text()}."
+    if not enough:
+        text += " We had set the bar for “enough” at a loss of under half a point, and that misses it."
+    if smaller := [f"{losses[size].text()} with {size}" for size in sorted(losses, reverse=True) if size < n][1:3]:
+        text += f" The change is {' and '.join(smaller)}."
     return text
 
 

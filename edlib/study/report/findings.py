@@ -13,7 +13,7 @@ from edlib.study.statistics import gain, interval
 ED_PLUS_HISTORY = (
     "ED+ is ours, not the paper's. We developed it on training parts of Herlev, PBC, MitoCheck, the T cells, the breast"
     " ultrasounds, the chest X-rays and the simulated cells. Where a set has no official split, about half of"
-    " today's test images were in those parts. So expect less on new images."
+    " our test images were in those parts. So expect less on new images."
 )
 _IN_A_LINE = {
     "kmeans": "has one dictionary of K words, learnt from a random start.",
