@@ -74,7 +74,9 @@ def test_a_bad_folder_is_explained(names, message, tmp_path):
 
 
 def test_a_misspelt_name_lists_the_names():
-    with pytest.raises(InputError, match="hep2-sim, herlev, pbc, mitocheck, tcell, snphep2"):
+    with pytest.raises(
+        InputError, match="hep2-sim, herlev, pbc, mitocheck, tcell, breastmnist, pneumoniamnist, snphep2"
+    ):
         load_dataset("herlve")
 
 

@@ -150,11 +150,11 @@ def test_rows_and_table_2_follow_from_the_predictions(textures):
     assert seconds["kmeans++"] < seconds["ed-m"]
 
 
-def test_a_method_without_k_is_plotted_against_its_repeats(textures):
+def test_a_method_without_k_is_a_level_line_at_its_mean(textures):
     results = Evaluator(Cache(None)).run(textures, SMALL.but(methods=["scspm"]))
     ax = plots.fig1(results).axes[0]
-    assert ax.get_xlabel().startswith("repeat")
-    np.testing.assert_allclose(ax.lines[-1].get_ydata(), 100 * results.rows.accuracy)
+    assert ax.get_xlabel() == "there is no K"
+    np.testing.assert_allclose(ax.lines[-1].get_ydata(), 100 * results.rows.accuracy.mean())
 
 
 @pytest.mark.parametrize("kind", ["grouped", "random"])

@@ -61,7 +61,9 @@ def test_the_readmes_answer_and_discoveries_are_the_index_pages():
     index = " ".join(page("index").main.text.split())
     figures = re.findall(r"[+−]\d+\.\d(?: \(.+? to .+?\))?|\d+\.\d%", " ".join(readme.split()))
     assert len(figures) > 4 and [each for each in figures if each not in index] == []
-    verdicts = re.compile(r"do beat one, across \d|we cannot tell|(?:supported|inconclusive|contradicted) as a")
+    verdicts = re.compile(
+        r"do beat one, across \d|we cannot tell|(?:%|score, it) is (?:supported|inconclusive|contradicted)"
+    )
     assert verdicts.findall(" ".join(readme.split()))[:4] == verdicts.findall(index)[:4] != []
 
 

@@ -159,7 +159,7 @@ def test_it_gets_a_page_a_line_a_row_and_a_paired_test(texture_folder, mine, tmp
     assert result.exit_code == 0, result.output
     assert pd.read_csv(out / "table2.csv").method.tolist() == ["ed-m", "mine.py:model"]
     assert "mine.py:model" in (out / "fig1.svg").read_text("utf-8")
-    tables = BeautifulSoup((out / "index.html").read_bytes(), "html.parser").select("table")
+    tables = BeautifulSoup((out / "index.html").read_bytes(), "html.parser").select("table")[1:]  # after Fig. 1's
     assert "mine.py:model" in tables[0].text and "mine.py:model" in tables[1].text and "ahead in" in tables[1].text
     assert "Its mistakes" in (out / "cells-mine-py-model.html").read_text("utf-8")
     assert "2 of 2 rows" in CliRunner().invoke(main, ["verify", str(out)]).output

@@ -24,10 +24,10 @@ def answer(results: Results) -> str:
     own = [part for part in parts if claims.reported(part.datasets[0])]
     if len(parts) >= claims.FEWEST_DATASETS:
         verdict, by_rule = claims.many_beat_one(parts)
-        mean, whose = by_rule["best K"], f", of which {len(parts) - len(own)} are not in the paper" * bool(own)
+        mean, whose = by_rule["best K"], ", the paper's and others that we chose" * bool(own)
         points.append(
-            f"**{_ON_ALL[verdict]}, across {mean.n} real datasets**{whose}. ED-M is ahead on {mean.wins}. On average"
-            f" it gains {mean.text()} percentage points of accuracy; brackets give 95% intervals."
+            f"**{_ON_ALL[verdict]}, across {mean.n} real datasets**{whose}. ED-M is ahead on {mean.wins} of the"
+            f" {mean.n}. On average it gains {mean.text()} percentage points of accuracy; brackets give 95% intervals."
         )
     for part in own if points else parts:
         data, measured = part.datasets[0], gain(part, "ed-m", "kmeans++")
@@ -48,13 +48,11 @@ def answer(results: Results) -> str:
 
 def size_of_the_gain(part: Results) -> str:
     """The paper does not say how its percentage is meant, so no one reading gets the last word."""
-    claimed = claims.reported(part.datasets[0])["kmeans++"]
-    own, _, points, relative = (
-        claims.size(each, claimed) for each in claims.measures(part, "ed-m", "kmeans++").values()
-    )
+    claimed, found = claims.reported(part.datasets[0])["kmeans++"], claims.measures(part, "ed-m", "kmeans++")
+    own, _, points, relative = (claims.size(each, claimed) for each in found.values())
     return (
-        f"**The reported {claimed}% is {points} as a gain in points, and {relative} as a relative gain.** In the"
-        f" unusual measure of accuracy that the paper defines, it is {own}."
+        f"**The reported {claimed}% is {points} if it means percentage points.** If it means {claimed}% of the"
+        f" baseline's score, it is {relative}. In the unusual kind of accuracy that the paper defines, it is {own}."
     )
 
 
@@ -81,7 +79,8 @@ def few_dictionaries(results: Results) -> str:
         return ""
     n = (enough := audit.fewest_enough(results)) or max(losses)
     outcome = "are enough" if enough else f"lose {-losses[n].mean:.1f} points"
-    text = f"**A random {n} of ED-M's dictionaries {outcome}.** {_scope(results)}, the change from using all is {losses[n].text()}."
+    text = f"**A random {n} of ED-M's dictionaries {outcome}.**"
+    text += f" {_scope(results)}, the change from using all is {losses[n].text()}."
     if not enough:
         text += " We had set the bar for “enough” at a loss of under half a point, and that misses it."
     if smaller := [f"{losses[size].text()} with {size}" for size in sorted(losses, reverse=True) if size < n][1:3]:

@@ -1,5 +1,7 @@
 """Which cells a report may show, and a few of them."""
 
+from collections import Counter
+
 import numpy as np
 
 from edlib.data import Dataset
@@ -36,14 +38,14 @@ def shown_first(datasets: list[Dataset], params: Params) -> list[Dataset]:
 
 
 def opening_cells(datasets: list[Dataset], params: Params) -> list[tuple[np.ndarray, list[str]]]:
-    """A row of training cells of different classes, as pictures with their captions."""
+    """A row of training cells of the largest classes, as pictures with their captions."""
     from edlib.study.report.gallery import picture  # an unchanged study does not wait for IPython
 
     cells, datasets = [], shown_first(datasets, params)
     for data in datasets:
         train = draw_splits(data, params.but(repeats=1))[0].train
-        settings, classes = settings_for(data, train, params), np.unique(data.labels)
-        for name in classes[:: max(1, len(classes) * len(datasets) // _IN_A_ROW)][: _IN_A_ROW // len(datasets)]:
+        settings = settings_for(data, train, params)
+        for name, _ in Counter(data.labels).most_common(_IN_A_ROW // len(datasets)):
             index = train[data.labels[train] == name][0]
             cells.append((picture(settings.apply(data.images[index], data.paths[index]), settings), [str(name)]))
     return cells

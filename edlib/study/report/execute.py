@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import uuid
 from contextlib import suppress
 from typing import Any
 
@@ -47,6 +48,11 @@ class _Forked:
 def _kernel_manager(warm: WarmPython | None, environment: dict[str, str]) -> type[AsyncKernelManager]:
     class ThisPython(AsyncKernelManager):
         """The kernel that a notebook names may be missing here, or be another Python."""
+
+        def __init__(self, **options: Any) -> None:
+            if warm is not None:  # a TCP port can be taken by another page between being chosen and being bound
+                options |= {"transport": "ipc", "ip": f"@edlib-{uuid.uuid4().hex}"}
+            super().__init__(**options)
 
         @property
         def kernel_spec(self) -> KernelSpec:

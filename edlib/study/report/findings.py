@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from edlib.data import Dataset
+from edlib.data.listing import USERS_CREDIT
 from edlib.methods.registry import PAPER_METHODS
 from edlib.study.analyses.claims import direction, reported
 from edlib.study.analyses.variants import GROUPED_ED_PLUS
@@ -12,9 +14,17 @@ from edlib.study.statistics import gain, interval
 
 ED_PLUS_HISTORY = (
     "ED+ is ours, not the paper's. We developed it on training parts of Herlev, PBC, MitoCheck, the T cells, the breast"
-    " ultrasounds, the chest X-rays and the simulated cells. Where a set has no official split, about half of"
-    " our test images were in those parts. So expect less on new images."
+    " ultrasounds, the chest X-rays and the simulated cells. The first four are split anew here, so about half of their"
+    " test images helped to design it. Expect lower accuracy on new images."
 )
+_WHAT_THEY_SHOW = {
+    "herlev": "They are stained cervical cells, from normal to cancerous. A group seems to be one microscope field.",
+    "pbc": "They are stained cells from blood smears. The class *ig* is immature granulocytes.",
+    "mitocheck": "They are fluorescent nuclei of HeLa cells, classed by their shape. A group is one time-lapse movie.",
+    "tcell": "They are T cells, activated or quiescent, seen by their own fluorescence. A group is one donor.",
+    "breastmnist": "They are ultrasound scans, shrunk to 28 pixels a side.",
+    "pneumoniamnist": "They are X-rays with or without pneumonia, shrunk to 28 pixels a side.",
+}
 _IN_A_LINE = {
     "kmeans": "has one dictionary of K words, learnt from a random start.",
     "kmeans++": "is the same with a better spread start. It is the paper's main baseline.",
@@ -37,12 +47,16 @@ def glossary(results: Results, methods: Sequence[str] | None = None) -> str:
     return "\n".join(lines)
 
 
+def what_they_show(data: Dataset) -> str:
+    return "" if data.credit == USERS_CREDIT else _WHAT_THEY_SHOW.get(data.name, "")
+
+
 def about(results: Results) -> str:
     """Whose one dataset is, and its size."""
     data = results.datasets[0]
     whose = "The paper uses this set." if reported(data) else "The paper does not use this set."
     start = "These images are simulated, and count in no verdict." if data.simulated else whose
-    return f"{start} There are {len(data):,} images in {len(set(data.labels))} classes."
+    return f"{start} There are {len(data):,} images in {len(set(data.labels))} classes. {what_they_show(data)}"
 
 
 def protocol(results: Results) -> str:

@@ -35,7 +35,7 @@ def add_contents(page: BeautifulSoup) -> None:
     """List the sections, just before the first of them."""
     if len(headings := page.select("main h2")) > 1:
         contents = page.new_tag("nav", attrs={"class": "contents", "aria-label": "On this page"})
-        contents.append(page.new_tag("b", string="On this page"))
+        contents.append(page.new_tag("strong", string="On this page"))
         for heading in headings:
             contents.append(page.new_tag("a", attrs={"href": f"#{heading['id']}"}, string=heading.get_text()))
         headings[0].insert_before(contents)

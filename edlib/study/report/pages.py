@@ -24,7 +24,7 @@ _EXTRA_PAGES = {
     "ed-plus": ("8-ed-plus", "ED+", "ED+: the paper's idea, taken further"),
     "speed": ("7-speed", "Speed", "Speed: from ten days to minutes"),
     "lesson": ("1-lesson", "Lesson", "The lesson: one cell, from pixels to a decision"),
-    "homework": ("12-homework", "Homework", "The homework: write ED-M and test a claim, with solutions"),
+    "homework": ("12-homework", "Homework solutions", "The homework: write ED-M and test a claim, with solutions"),
 }
 _PACKAGE = Path(__file__).parents[2]
 
