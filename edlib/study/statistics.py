@@ -91,9 +91,8 @@ def sign_test(estimates: Iterable[Estimate]) -> float:
 
 
 def gain_curve(results: Results, method: str, over: str) -> dict[int | None, Estimate]:
-    """One dataset's paired gain at each K that either method has."""
-    ks = max((results.of(method=name).trials[0].ks for name in (method, over)), key=lambda ks: ks != (None,))
-    return {K: gain(results, method, over, K) for K in ks}
+    """One dataset's paired gain at each of `method`'s K."""
+    return {K: gain(results, method, over, K) for K in results.of(method=method).trials[0].ks}
 
 
 def baseline_of(results: Results) -> str:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from edlib.study.analyses import variants
 from edlib.study.analyses.claims import FEWEST_DATASETS, measures
-from edlib.study.analyses.variants import OURS, PATCH_SIZES, WITH_PYRAMID, WITHOUT_PYRAMID
+from edlib.study.analyses.variants import LARGEST_PATCHES, OURS, PATCH_SIZES, WITH_PYRAMID, WITHOUT_PYRAMID
 from edlib.study.results import Results
 from edlib.study.statistics import Estimate, across, gain, interval, minus
 
@@ -29,10 +29,10 @@ def readings(results: Results, over: str) -> dict[str, dict[str, Estimate]]:
         part = results.variants[label].of(name)
         found[label] = measures(part, "ed-m", over)
         if label in (OURS, *PATCH_SIZES):
-            start, largest = "" if label == OURS else f"{label}, ", part.of(method="ed-m").trials[0].ks[-1] or "best"
-            found[f"{start}pyramid for both"] = measures(part, WITH_PYRAMID["ed-m"], WITH_PYRAMID[over], largest)
+            start = "" if label == OURS else f"{label}, "
+            found[f"{start}pyramid for both"] = measures(part, WITH_PYRAMID["ed-m"], WITH_PYRAMID[over], k=None)
             if WITHOUT_PYRAMID[over] != over:
-                found[f"{start}pyramid for neither"] = measures(part, "ed-m", WITHOUT_PYRAMID[over], largest)
+                found[f"{start}pyramid for neither"] = measures(part, "ed-m", WITHOUT_PYRAMID[over], k=None)
     return found
 
 
@@ -63,10 +63,10 @@ def from_the_pyramid(results: Results, dataset: str) -> Estimate:
     return gain(results.variants[OURS].of(dataset), "scspm", "scspm-flat")
 
 
-def from_larger_patches(results: Results, dataset: str) -> tuple[str, Estimate]:
-    """The label of the largest patches, and what thinned ED-M gains from them at the largest K."""
-    small, large = (results.variants[label].of(dataset) for label in (OURS, list(PATCH_SIZES)[-1]))
-    return list(PATCH_SIZES)[-1], interval(small, minus(large.hits("ed-m"), small.hits("ed-m")))
+def from_larger_patches(results: Results, dataset: str) -> Estimate:
+    """What thinned ED-M gains from the largest patches, at the largest K."""
+    small, large = (results.variants[label].of(dataset) for label in (OURS, LARGEST_PATCHES))
+    return interval(small, minus(large.hits("ed-m"), small.hits("ed-m")))
 
 
 def number_and_range(results: Results) -> tuple[list[Estimate], list[Estimate]]:
@@ -84,11 +84,6 @@ def sample_losses(results: Results) -> dict[int, list[Estimate]]:
             loss = interval(part, minus(part.hits("ed-mrs"), whole.hits("ed-m")))
             found.setdefault(variants.SAMPLES[label], []).append(loss)
     return found
-
-
-def fewest_enough(results: Results) -> int | None:
-    """The smallest sample that suffices, if any does."""
-    return next((n for n, losses in sample_losses(results).items() if overall(losses).mean > -ENOUGH), None)
 
 
 def ed_c_agreement(results: Results) -> np.ndarray:

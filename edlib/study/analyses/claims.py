@@ -44,7 +44,7 @@ def in_each_measure(measured: Estimate, baseline: float, n_classes: int) -> dict
     return {name: measured.times(factor) for name, factor in zip(MEASURES, factors, strict=True)}
 
 
-def measures(results: Results, method: str, over: str, k: int | str = "best") -> dict[str, Estimate]:
+def measures(results: Results, method: str, over: str, k: int | str | None = "best") -> dict[str, Estimate]:
     """One dataset's gain, in each of the MEASURES."""
     n_classes = len(set(results.datasets[0].labels))
     return in_each_measure(gain(results, method, over, k), results.accuracies(over, k).mean(), n_classes)

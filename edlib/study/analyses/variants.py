@@ -9,6 +9,7 @@ from edlib.methods.base import Method
 from edlib.study.analyses.pyramids import FlatScSPM, PyramidEDM
 from edlib.study.params import Params
 from edlib.study.protocol import split_kind
+from edlib.study.results import Results, Trial
 
 REPEATS, FEW_REPEATS = 10, 5
 _THINNED = 35  # about this many sizes stand for all of them
@@ -16,6 +17,7 @@ _THINNED = 35  # about this many sizes stand for all of them
 # The audit's readings of what the paper leaves open. Each changes one thing.
 OURS, GROUPED = "our reading", "groups kept whole"
 PATCH_SIZES = {f"patches of {size} px": {"patch_size": size} for size in (32, 48)}
+LARGEST_PATCHES = list(PATCH_SIZES)[-1]
 READINGS: dict[str, dict[str, Any]] = {
     OURS: {},
     **PATCH_SIZES,
@@ -102,6 +104,21 @@ def of_the_deep_baseline(datasets: list[Dataset], params: Params) -> Iterator[Va
             yield Variant(DEEP_GROUPED, native, params.but(methods=["dinov2", "dinov2-size"], split="grouped"))
         else:
             yield Variant(DEEP, native, params.but(methods=["dinov2"]))
+
+
+def beside_ed_plus(results: Results, dataset: str) -> list[Results]:
+    """ED+'s runs on one dataset, each with the methods that had its splits. The first is the one to quote."""
+
+    def trials(*labels: str) -> list[Trial]:
+        return [
+            trial
+            for label in labels
+            if label in results.variants
+            for trial in results.variants[label].of(dataset).trials
+        ]
+
+    regrouped = [Results(trials(GROUPED_ED_PLUS, DEEP_GROUPED))] if trials(GROUPED_ED_PLUS) else []
+    return [*regrouped, Results(results.of(dataset).trials + trials(DEEP))]
 
 
 def of_the_solvers(datasets: list[Dataset], params: Params) -> Iterator[Variant]:

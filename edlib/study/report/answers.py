@@ -77,7 +77,8 @@ def across_datasets(parts: list[Results]) -> str:
 def few_dictionaries(results: Results) -> str:
     if not (losses := {n: audit.overall(some) for n, some in audit.sample_losses(results).items()}):
         return ""
-    n = (enough := audit.fewest_enough(results)) or max(losses)
+    enough = next((n for n, loss in losses.items() if loss.mean > -audit.ENOUGH), None)
+    n = enough or max(losses)
     outcome = "are enough" if enough else f"lose {-losses[n].mean:.1f} points"
     text = f"**A random {n} of ED-M's dictionaries {outcome}.**"
     text += f" {_scope(results)}, the change from using all is {losses[n].text()}."
@@ -138,12 +139,12 @@ def scspm_lead(results: Results) -> str:
 def patch_size(results: Results) -> str:
     datasets = results.variants[variants.OURS].datasets
     found = {literal(data.title): audit.from_larger_patches(results, data.name) for data in datasets}
-    helped = [title for title, (_, each) in found.items() if each.low > 0]
+    helped = [title for title, each in found.items() if each.low > 0]
     start = (
         f"Larger patches help on {' and '.join(helped)}." if helped else "We find no clear gain from larger patches."
     )
-    changes = ", and by ".join(f"{each.text()} points on {title}" for title, (_, each) in found.items())
-    larger = next(iter(found.values()))[0]
+    changes = ", and by ".join(f"{each.text()} points on {title}" for title, each in found.items())
+    larger = variants.LARGEST_PATCHES
     return f"**{start}** The paper gives no size. Going to {larger} changes thinned ED-M's accuracy by {changes}."
 
 

@@ -7,7 +7,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from edlib.data import Dataset
-from edlib.study.analyses.variants import DEEP, DEEP_GROUPED, GROUPED_ED_PLUS
+from edlib.study.analyses.variants import beside_ed_plus
 from edlib.study.machine import hardware
 from edlib.study.params import REPORT_KEYS, Params
 from edlib.study.results import Results
@@ -54,19 +54,15 @@ def accuracies(results: Results, methods: list[str]) -> pd.DataFrame:
 
 def ed_plus(results: Results) -> pd.DataFrame:
     """ED+ on each dataset, with groups whole first, beside the deep baseline and ED-M where they had its splits."""
-    rows, nothing = [], Results([])
+    rows = []
     for data in results.datasets:
-        own, deep = (results.variants.get(label, nothing).of(data.name) for label in (GROUPED_ED_PLUS, DEEP))
-        if own.trials:
-            deep_grouped = results.variants.get(DEEP_GROUPED, nothing).of(data.name)
-            rows.append(_ed_plus_row(Results(own.trials + deep_grouped.trials), "groups whole"))
-        main = Results(results.of(data.name).trials + deep.trials)
+        parts = beside_ed_plus(results, data.name)
         kinds = {
             "fixed": "its own",
             "grouped": "groups whole",
-            "random": "random" + ", groups mixed" * bool(own.trials),
+            "random": "random" + ", groups mixed" * (len(parts) > 1),
         }
-        rows.append(_ed_plus_row(main, kinds[main.trials[0].split.kind]))
+        rows += [_ed_plus_row(part, kinds[part.trials[0].split.kind]) for part in parts]
     return pd.DataFrame(rows)
 
 
