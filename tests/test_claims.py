@@ -111,6 +111,14 @@ def test_the_audit_takes_any_points_and_a_users_method_among_the_pages(textures)
     assert {each.params.points for each in variants.of_the_audit([textures], params)} == {(5,)}
 
 
+def test_no_grouped_run_is_planned_where_groups_cannot_be_kept_whole(textures):
+    params = SMALL.but(split="random")
+    for groups, expected in ((textures.groups, 2), (textures.labels, 0)):
+        datasets = [replace(textures, groups=groups)]
+        planned = [*variants.of_ed_plus(datasets, params), *variants.of_the_audit(datasets, params)]
+        assert sum(each.params.split == "grouped" for each in planned) == expected
+
+
 def test_pyramid_counts_worked_on_paper():
     rows = np.uint8([[0], [9], [9]])
     image = Patches(rows, np.float32([[0.1, 0.1], [0.6, 0.1], [1.0, 1.0]]))

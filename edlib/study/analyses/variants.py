@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from edlib.data import Dataset, load_dataset
+from edlib.errors import InputError
 from edlib.methods import dinov2
 from edlib.methods.base import Method
 from edlib.study.analyses.pyramids import FlatScSPM, PyramidEDM
 from edlib.study.params import Params
-from edlib.study.protocol import split_kind
+from edlib.study.protocol import draw_splits, split_kind
 from edlib.study.results import Results, Trial
 
 REPEATS, FEW_REPEATS = 10, 5
@@ -56,7 +57,14 @@ def judged(datasets: list[Dataset]) -> list[Dataset]:
 
 
 def ignores_groups(data: Dataset, params: Params) -> bool:
-    return data.groups is not None and split_kind(data, params) == "random"
+    """Whether the study splits at random, although it could keep groups whole."""
+    if data.groups is None or split_kind(data, params) != "random":
+        return False
+    try:
+        draw_splits(data, params.but(split="grouped"))
+    except InputError:  # a class may lie in one group, which is the very reason to choose a random split
+        return False
+    return True
 
 
 def of_the_audit(datasets: list[Dataset], params: Params) -> Iterator[Variant]:

@@ -81,7 +81,7 @@ def few_dictionaries(results: Results) -> str:
     n = enough or max(losses)
     outcome = "are enough" if enough else f"lose {-losses[n].mean:.1f} points"
     text = f"**A random {n} of ED-M's dictionaries {outcome}.**"
-    text += f" {_scope(results)}, the change from using all is {losses[n].text()}."
+    text += f" {_scope(results)}, keeping only those changes accuracy by {losses[n].text()}."
     if not enough:
         text += " We had set the bar for “enough” at a loss of under half a point, and that misses it."
     if smaller := [f"{losses[size].text()} with {size}" for size in sorted(losses, reverse=True) if size < n][1:3]:

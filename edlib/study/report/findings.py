@@ -27,7 +27,7 @@ _WHAT_THEY_SHOW = {
 }
 _IN_A_LINE = {
     "kmeans": "has one dictionary of K words, learnt from a random start.",
-    "kmeans++": "is the same with a better spread start. It is the paper's main baseline.",
+    "kmeans++": "has one dictionary of K words, learnt from a well spread start. It is the paper's main baseline.",
     "pooled": "learns a dictionary of every size up to K, and merges them into one. It is an earlier method.",
     "ed-m": "learns a dictionary of every size up to K, and averages how alike each finds two images.",
     "ed-c": "has ED-M's dictionaries, but joins their counts end to end.",
